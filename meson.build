@@ -1,0 +1,39 @@
+project('tallyho', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
+        default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'optimization=2',
+                          'warning_level=2', 'b_pie=true'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+                      '-DTALLYHO_VERSION="@0@"'.format(meson.project_version()),
+                      '-fstack-protector-strong', '-Wshadow', '-Wvla', '-Wstrict-prototypes',
+                      '-Wmissing-prototypes', '-Wno-missing-field-initializers', language: 'c')
+
+with_relay = get_option('relay')
+sanitized = get_option('b_sanitize') != 'none'
+
+threads = dependency('threads')
+libm = cc.find_library('m')
+sodium = dependency('libsodium')
+libcrypto = dependency('libcrypto', version: '>= 3.0')
+libuv = dependency('libuv')
+jansson = dependency('jansson')
+inih = dependency('inih')
+
+# H3 comes from the system, else from the prefix that tools/setup made, else from the wrap.
+# A build without the relay can do without it.
+h3 = dependency('h3', method: 'cmake', modules: 'h3::h3', required: false)
+if not h3.found() and with_relay
+  cmake = import('cmake')
+  h3_options = cmake.subproject_options()
+  h3_options.add_cmake_defines({'BUILD_TESTING': false, 'BUILD_BENCHMARKS': false,
+                                'BUILD_FUZZERS': false, 'BUILD_FILTERS': false,
+                                'BUILD_GENERATORS': false, 'ENABLE_DOCS': false,
+                                'CMAKE_POSITION_INDEPENDENT_CODE': true})
+  h3 = cmake.subproject('h3', options: h3_options).dependency('h3')
+endif
+
+subdir('src')
+subdir('bench')
+if get_option('tests')
+  subdir('tests')
+endif

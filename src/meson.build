@@ -1,0 +1,7 @@
+includes = include_directories('.')
+
+# Each folder is a library that may use only those above it.
+subdir('base')
+subdir('crypto')
+subdir('wire')
+subdir('cli')
