@@ -8,6 +8,10 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
                       '-fstack-protector-strong', '-Wshadow', '-Wvla', '-Wstrict-prototypes',
                       '-Wmissing-prototypes', '-Wno-missing-field-initializers', language: 'c')
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 with_relay = get_option('relay')
 sanitized = get_option('b_sanitize') != 'none'
 
@@ -33,6 +37,7 @@ if not h3.found() and with_relay
 endif
 
 subdir('src')
+tallyho = executable('tallyho', cli_sources, dependencies: cli_needs, install: true)
 subdir('bench')
 if get_option('tests')
   subdir('tests')

@@ -4,4 +4,7 @@ includes = include_directories('.')
 subdir('base')
 subdir('crypto')
 subdir('wire')
+if h3.found()
+  subdir('region')
+endif
 subdir('cli')

@@ -1,1 +1,4 @@
 subdir('unit')
+if get_option('fuzz')
+  subdir('fuzz')
+endif

@@ -7,12 +7,16 @@
 
 enum { CACHE_LINE = 64 };
 
-static void *checked(void *memory)
+void memory_exhausted(void)
 {
-    if (memory)
-        return memory;
     fputs("tallyho: out of memory; allow the process more, or lower its limits\n", stderr);
     _exit(1);
+}
+
+static void *checked(void *memory)
+{
+    memory_require(memory != NULL);
+    return memory;
 }
 
 void *memory_new(size_t size)
@@ -45,7 +49,7 @@ void *memory_map(size_t size)
 {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
-    checked(pages == MAP_FAILED ? NULL : pages);
+    memory_require(pages != MAP_FAILED);
     madvise(pages, size, MADV_HUGEPAGE);
     return pages;
 }

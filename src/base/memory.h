@@ -1,11 +1,21 @@
 // Allocation that cannot fail: every table and queue is bounded, so running out is fatal.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+_Noreturn void memory_exhausted(void);
+
+// For library calls that can fail only for want of memory.
+static inline void memory_require(bool succeeded)
+{
+    if (!succeeded)
+        memory_exhausted();
+}
 
 #define MEMORY_RESULT __attribute__((returns_nonnull, warn_unused_result))
 

@@ -1,7 +1,8 @@
-base_needs = [threads, libm, sodium, inih]
+base_needs = [threads, libm, sodium, inih, jansson]
 base = declare_dependency(
   include_directories: includes,
   dependencies: base_needs,
   link_with: static_library('base', files(
-    'memory.c',
+    'address.c', 'bytes.c', 'error.c', 'file.c', 'log.c', 'memory.c', 'options.c', 'table.c',
+    'text.c',
   ), include_directories: includes, dependencies: base_needs))

@@ -1,0 +1,2 @@
+cli_sources = files('cli.c', 'keys.c', 'main.c')
+cli_needs = [wire]

@@ -1,0 +1,6 @@
+# Each target is NAME.c here, with what it links.
+fuzz_targets = {}
+
+foreach name, needs : fuzz_targets
+  executable('fuzz-' + name, name + '.c', dependencies: needs, link_args: '-fsanitize=fuzzer')
+endforeach
