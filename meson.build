@@ -23,9 +23,13 @@ libuv = dependency('libuv')
 jansson = dependency('jansson')
 inih = dependency('inih')
 
-# H3 comes from the system, else from the prefix that tools/setup made, else from the wrap.
-# A build without the relay can do without it.
-h3 = dependency('h3', method: 'cmake', modules: 'h3::h3', required: false)
+# H3 comes from its prefix, else from the wrap. A build without the relay can do without it.
+h3_prefix = get_option('h3_prefix')
+h3 = dependency('', required: false)
+if not meson.is_cross_build() and import('fs').exists(h3_prefix / 'include/h3/h3api.h')
+  h3 = declare_dependency(dependencies: cc.find_library('h3', dirs: h3_prefix / 'lib'),
+                          compile_args: ['-isystem', h3_prefix / 'include/h3'])
+endif
 if not h3.found() and with_relay
   cmake = import('cmake')
   h3_options = cmake.subproject_options()

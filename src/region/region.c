@@ -1,6 +1,6 @@
 #include "region/region.h"
 
-#include <h3/h3api.h>
+#include <h3api.h>
 #include <stdlib.h>
 
 enum { BITS_PER_RESOLUTION = 3 };
