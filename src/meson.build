@@ -7,4 +7,5 @@ subdir('wire')
 if h3.found()
   subdir('region')
 endif
+subdir('client')
 subdir('cli')

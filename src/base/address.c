@@ -41,6 +41,22 @@ bool address_is_loopback(const struct address *address)
     return memcmp(address->bytes, in6addr_loopback.s6_addr, 16) == 0;
 }
 
+bool address_is_public(const struct address *address)
+{
+    static const char *const others[] = {
+        "0.0.0.0/8",     "10.0.0.0/8",     "100.64.0.0/10",  "127.0.0.0/8",   "169.254.0.0/16",
+        "172.16.0.0/12", "192.0.0.0/24",   "192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3",
+        "::/96",         "64:ff9b:1::/48", "fc00::/7",       "fe80::/9",      "ff00::/8",
+    };
+    for (size_t i = 0; i < sizeof others / sizeof others[0]; i++) {
+        struct network network;
+        struct error ignored;
+        if (network_parse(others[i], &network, &ignored) && network_contains(&network, address))
+            return false;
+    }
+    return true;
+}
+
 struct address_text address_text(const struct address *address)
 {
     struct address_text out;

@@ -33,6 +33,8 @@ struct address address_from_ipv4(const uint8_t bytes[4]);
 struct address address_from_socket(const struct sockaddr *socket_address);
 bool address_is_ipv4(const struct address *address);
 bool address_is_loopback(const struct address *address);
+// False for loopback, private, shared, link-local, multicast and unspecified addresses.
+bool address_is_public(const struct address *address);
 struct address_text address_text(const struct address *address);
 
 struct network network_around(struct address address, unsigned bits);
