@@ -8,4 +8,6 @@ if h3.found()
   subdir('region')
 endif
 subdir('client')
+subdir('modes')
+subdir('sim')
 subdir('cli')

@@ -1,0 +1,3 @@
+modes = declare_dependency(
+  dependencies: base,
+  link_with: static_library('modes', files('cpr.c', 'parity.c'), dependencies: base))
