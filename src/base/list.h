@@ -54,6 +54,6 @@ static inline void *link_owner(struct link *link, size_t offset)
 
 // The body may remove or free `item`, but no other.
 #define list_for_each(item, list, type, member)                                                \
-    for (__typeof__(type) *item = list_first(list, type, member), *item##_next;                \
+    for (__typeof__(type) *(item) = list_first(list, type, member), *item##_next;              \
          (item) && (item##_next = link_owner((item)->member.next, offsetof(type, member)), 1); \
          (item) = item##_next)

@@ -1,13 +1,16 @@
 criterion = dependency('criterion')
-unit_includes = include_directories('.')
+support = declare_dependency(
+  include_directories: include_directories('.'),
+  dependencies: [criterion, crypto],
+  link_whole: static_library('support', 'support.c', dependencies: [criterion, crypto]))
 
 # One program for each folder of src/: its test files, and what they link.
 unit_suites = {
+  'base': [files('table.c'), base],
   'sim': [files('sim.c'), sim],
 }
 
 foreach name, suite : unit_suites
-  test(name, executable('test-' + name, suite[0], include_directories: unit_includes,
-                        dependencies: [criterion, suite[1]]),
+  test(name, executable('test-' + name, suite[0], dependencies: [support, suite[1]]),
        workdir: meson.project_source_root(), timeout: 300)
 endforeach
