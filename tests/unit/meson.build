@@ -7,6 +7,8 @@ support = declare_dependency(
 # One program for each folder of src/: its test files, and what they link.
 unit_suites = {
   'base': [files('table.c'), base],
+  'lanes': [files('lanes_backend.c', 'lanes_hash.c', 'lanes_key_cache.c', 'lanes_sample.c',
+                  'lanes_vectors.c', 'lanes_verifier.c'), [lanes, libcrypto]],
   'sim': [files('sim.c'), sim],
 }
 

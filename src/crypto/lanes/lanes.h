@@ -33,5 +33,16 @@ void verifier_free(struct verifier *verifier);
 // Gives each job the verdict of libsodium's strict, cofactorless rule, whatever its neighbours are.
 void verifier_check(struct verifier *verifier, struct lanes_signature *jobs, size_t count);
 
+// How many keys are cached, and whether `key` is one of them.
+size_t verifier_key_count(const struct verifier *verifier);
+bool verifier_has_key(const struct verifier *verifier, const uint8_t *key);
+
 // The back end in use: the fastest that this CPU runs, unless TALLYHO_BACKEND names another.
+// If it names none that runs here, the first use of any function ends the process with one line.
 const char *lanes_backend_name(void);
+
+// The back ends that this CPU runs, fastest first; NULL past the last.
+const char *lanes_backend_at(size_t index);
+
+// For tests and benchmarks, while no other thread is in here. False if `name` does not run here.
+bool lanes_backend_force(const char *name);

@@ -1,0 +1,1 @@
+executable('bench-lanes', 'main.c', dependencies: [lanes, libcrypto])
