@@ -39,8 +39,8 @@ static const struct backend backends[] = {
     {"avx2",
      has_avx2,
      {&blake2s_avx2, &blake2s_scalar, 3},
-     {&sha512_avx2, &sha512_scalar, 2},
-     &curve_scalar},
+     {&sha512_avx2, &sha512_scalar, 3},
+     &curve_avx2},
 #endif
     {"portable",
      always,

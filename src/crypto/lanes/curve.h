@@ -54,4 +54,4 @@ struct curve {
                   size_t count);
 };
 
-extern const struct curve curve_avx512, curve_scalar;
+extern const struct curve curve_avx512, curve_avx2, curve_scalar;

@@ -9,9 +9,9 @@ lanes_variants = {
 }
 if host_machine.cpu_family() == 'x86_64'
   lanes_variants += {
-    'avx2': [lanes_hashes, ['-DVECTOR_SIZE=32', '-mavx2']],
+    'avx2': [lanes_hashes + lanes_curve, ['-DVECTOR_SIZE=32', '-mavx2']],
     'avx512': [lanes_hashes + lanes_curve,
-               ['-DVECTOR_SIZE=64', '-DFIELD_IFMA', '-mavx512f', '-mavx512bw', '-mavx512dq',
+               ['-DVECTOR_SIZE=64', '-mavx512f', '-mavx512bw', '-mavx512dq',
                 '-mavx512vl', '-mavx512ifma']],
   }
 endif

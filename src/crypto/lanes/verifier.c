@@ -97,12 +97,12 @@ static struct hash_job challenge_job(struct candidate *candidate)
 }
 
 // k = SHA-512(R, A, message) modulo the group order.
-static void compute_challenges(struct verifier *verifier, const struct hash_engine *engine)
+static void compute_challenges(struct verifier *verifier)
 {
     struct hash_job jobs[GROUP_SIZE];
     for (size_t i = 0; i < verifier->count; i++)
         jobs[i] = challenge_job(&verifier->candidates[i]);
-    sha512_run(engine, jobs, verifier->count);
+    sha512_run(&backend_current()->sha512, jobs, verifier->count);
     for (size_t i = 0; i < verifier->count; i++)
         crypto_core_ed25519_scalar_reduce(verifier->candidates[i].k,
                                           verifier->candidates[i].digest);
@@ -126,7 +126,13 @@ static void write_equations(struct verifier *verifier)
     }
 }
 
-static void cache_new_keys(struct verifier *verifier, const struct curve *curve)
+// One lane of a vector is no faster than plain integers.
+static const struct curve *curve_for(size_t count)
+{
+    return count > 1 ? backend_current()->curve : &curve_scalar;
+}
+
+static void cache_new_keys(struct verifier *verifier)
 {
     size_t count = 0;
     for (size_t i = verifier->cached; i < verifier->count; i++) {
@@ -138,24 +144,23 @@ static void cache_new_keys(struct verifier *verifier, const struct curve *curve)
         if (table)
             verifier->tables[count++] = (struct curve_table){key, table};
     }
-    curve->tabulate(&comb_key, verifier->tables, count);
+    curve_for(count)->tabulate(&comb_key, verifier->tables, count);
 }
 
 static void check_group(struct verifier *verifier, struct lanes_signature *jobs, size_t job_count)
 {
-    const struct backend *backend = backend_current();
     screen(verifier, jobs, job_count);
     if (!verifier->count)
         return;
-    compute_challenges(verifier, &backend->sha512);
+    compute_challenges(verifier);
     write_equations(verifier);
     size_t count = verifier->count, cached = verifier->cached;
-    backend->curve->tabulate(&comb_window, verifier->tables + cached, count - cached);
-    backend->curve->check(base_table, verifier->equations, cached, count);
+    curve_for(count - cached)->tabulate(&comb_window, verifier->tables + cached, count - cached);
+    curve_for(count)->check(base_table, verifier->equations, cached, count);
     for (size_t i = 0; i < count; i++)
         verifier->ordered[i]->job->valid =
             verifier->tables[i].on_curve && verifier->equations[i].holds;
-    cache_new_keys(verifier, backend->curve);
+    cache_new_keys(verifier);
 }
 
 void verifier_check(struct verifier *verifier, struct lanes_signature *jobs, size_t count)

@@ -6,7 +6,7 @@
 enum {
     MAX_TEETH = 10,
     MAX_ADDITIONS = 96,
-    PREFETCH_AHEAD = 4, // additions, which together outlast a read from memory
+    PREFETCH_AHEAD = 3, // additions, which together outlast a read from memory
 };
 
 static size_t block_size(const struct comb *comb)
@@ -112,7 +112,7 @@ struct addition {
 
 // Recodes the scalar with its lowest bit set. Taking it modulo the group order instead would
 // change the result for a point with a torsion component.
-static void recode(struct term *term, const uint8_t *const *scalars)
+INLINE void recode(struct term *term, const uint8_t *const *scalars)
 {
     words64 words[5] = {0};
     load256(words, scalars);
@@ -157,7 +157,7 @@ INLINE struct addition *plan_step(struct addition *end, const struct term *term,
 }
 
 // Spare lanes repeat the first equation.
-static size_t plan_sum(struct addition *plan, const struct comb_entry *base_table,
+INLINE size_t plan_sum(struct addition *plan, const struct comb_entry *base_table,
                        const struct comb *comb, const struct curve_equation *equations,
                        size_t lanes)
 {
@@ -216,6 +216,13 @@ static void run_plan(struct point *sum, const struct addition *plan, size_t coun
     }
 }
 
+INLINE void compute_sum(struct point *sum, const struct comb_entry *base, const struct comb *comb,
+                        const struct curve_equation *equations, size_t lanes)
+{
+    struct addition plan[MAX_ADDITIONS];
+    run_plan(sum, plan, plan_sum(plan, base, comb, equations, lanes));
+}
+
 static void compare(struct curve_equation *equations, size_t lanes, const struct point *sum)
 {
     words64 words[4];
@@ -234,10 +241,12 @@ static void check(const struct comb_entry *base, struct curve_equation *equation
     struct point sums[CURVE_MAX_JOBS / LANES64 + 1];
     size_t lanes[COUNT(sums)], used = 0;
     for (size_t first = 0; first < count; first += lanes[used++]) {
-        struct addition plan[MAX_ADDITIONS];
-        const struct comb *comb = first < cached ? &comb_key : &comb_window;
         lanes[used] = lanes_for((first < cached ? cached : count) - first);
-        run_plan(&sums[used], plan, plan_sum(plan, base, comb, equations + first, lanes[used]));
+        // Two calls, so that each is compiled for a constant comb.
+        if (first < cached)
+            compute_sum(&sums[used], base, &comb_key, equations + first, lanes[used]);
+        else
+            compute_sum(&sums[used], base, &comb_window, equations + first, lanes[used]);
     }
     points_normalise(sums, used);
     for (size_t i = 0; i < used; equations += lanes[i++])

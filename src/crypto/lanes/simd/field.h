@@ -10,14 +10,19 @@ struct field {
     words64 limb[5];
 };
 
-// A product, or a sum or difference of at most four. field_tighten makes it a factor again.
+// A product, or a sum or difference of at most four. field_tighten makes it a factor again,
+// but on plain integers it does nothing: only field_carry makes a sum count as one term.
 struct loose {
     words64 limb[5];
 };
 
+// AVX-512 multiplies in one step, but a compiler that sees the 19 makes shifts and sums of it.
 INLINE words64 times19(words64 value)
 {
-    return value * 19;
+    words64 nineteen = spread64(19);
+    if (VECTOR_SIZE == 64)
+        SETTLE(nineteen);
+    return value * nineteen;
 }
 
 // Brings every limb below 2^51 + 2^18.
@@ -32,8 +37,10 @@ INLINE struct field field_carry(struct loose a)
 
 // Each back end adds field_multiply, field_square and field_tighten, and BIAS_SHIFT, such that
 // every limb of p << BIAS_SHIFT exceeds that of a sum of two products.
-#ifdef FIELD_IFMA
+#if VECTOR_SIZE == 64
 #include "crypto/lanes/simd/field_ifma.h"
+#elif VECTOR_SIZE == 32
+#include "crypto/lanes/simd/field_avx2.h"
 #else
 #include "crypto/lanes/simd/field_scalar.h"
 #endif

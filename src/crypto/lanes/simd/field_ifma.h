@@ -14,6 +14,17 @@ INLINE words64 add_high(words64 sum, words64 a, words64 b)
     return (words64)_mm512_madd52hi_epu64((native)sum, (native)a, (native)b);
 }
 
+// Left alone, compilers make the sum a shift, and shifts compete with the multipliers for ports.
+INLINE void double_columns(words64 columns[10], int first, int last)
+{
+    UNROLLED
+    for (int i = first; i <= last; i++) {
+        words64 same = columns[i];
+        SETTLE(same);
+        columns[i] += same;
+    }
+}
+
 // 2^255 is 19.
 INLINE struct loose fold(const words64 columns[10])
 {
@@ -34,9 +45,7 @@ INLINE struct loose field_multiply(struct field a, struct field b)
         for (int j = 0; j < 5; j++)
             columns[i + j + 1] = add_high(columns[i + j + 1], a.limb[i], b.limb[j]);
     }
-    UNROLLED
-    for (int i = 1; i < 10; i++)
-        columns[i] += columns[i];
+    double_columns(columns, 1, 9);
     UNROLLED
     for (int i = 0; i < 5; i++) {
         UNROLLED
@@ -46,25 +55,28 @@ INLINE struct loose field_multiply(struct field a, struct field b)
     return fold(columns);
 }
 
-// Products of two different limbs count twice again.
+// Products of two different limbs count twice again, so the columns are doubled twice.
 INLINE struct loose field_square(struct field a)
 {
-    words64 fourfold[10] = {0}, twofold[10] = {0}, columns[10] = {0};
+    words64 columns[10] = {0};
+    UNROLLED
+    for (int i = 1; i < 5; i++) {
+        UNROLLED
+        for (int j = 0; j < i; j++)
+            columns[i + j + 1] = add_high(columns[i + j + 1], a.limb[i], a.limb[j]);
+    }
+    double_columns(columns, 2, 8);
     UNROLLED
     for (int i = 0; i < 5; i++) {
-        twofold[2 * i + 1] = add_high(twofold[2 * i + 1], a.limb[i], a.limb[i]);
+        columns[2 * i + 1] = add_high(columns[2 * i + 1], a.limb[i], a.limb[i]);
         UNROLLED
-        for (int j = 0; j < i; j++) {
-            fourfold[i + j + 1] = add_high(fourfold[i + j + 1], a.limb[i], a.limb[j]);
-            twofold[i + j] = add_low(twofold[i + j], a.limb[i], a.limb[j]);
-        }
+        for (int j = 0; j < i; j++)
+            columns[i + j] = add_low(columns[i + j], a.limb[i], a.limb[j]);
     }
+    double_columns(columns, 1, 9);
     UNROLLED
-    for (int i = 0; i < 10; i++) {
-        columns[i] = (fourfold[i] << 2) + (twofold[i] << 1);
-        if (i % 2 == 0)
-            columns[i] = add_low(columns[i], a.limb[i / 2], a.limb[i / 2]);
-    }
+    for (int i = 0; i < 5; i++)
+        columns[2 * i] = add_low(columns[2 * i], a.limb[i], a.limb[i]);
     return fold(columns);
 }
 

@@ -33,6 +33,15 @@ INLINE void expand(words64 w[16], int i)
             (rotate64(late, 19) ^ rotate64(late, 61) ^ late >> 6);
 }
 
+INLINE words64 majority(words64 a, words64 b, words64 c)
+{
+#if VECTOR_SIZE == 64
+    return (words64)_mm512_ternarylogic_epi64((native)c, (native)b, (native)a, 0xe8);
+#else
+    return b ^ ((a ^ b) & (b ^ c));
+#endif
+}
+
 // The eight variables stay where they are; their names move by one each round.
 INLINE void mix(words64 v[8], int i, words64 input)
 {
@@ -45,7 +54,9 @@ INLINE void mix(words64 v[8], int i, words64 input)
     SETTLE(sum);
     sum += rotate64(e, 14) ^ rotate64(e, 18) ^ rotate64(e, 41);
     *d += sum;
-    *h = sum + (b ^ ((a ^ b) & (b ^ c))) + (rotate64(a, 28) ^ rotate64(a, 34) ^ rotate64(a, 39));
+    sum += majority(a, b, c);
+    SETTLE(sum);
+    *h = sum + (rotate64(a, 28) ^ rotate64(a, 34) ^ rotate64(a, 39));
 }
 
 INLINE void compress_block(words64 state[8], const uint8_t *const *blocks, size_t offset)
