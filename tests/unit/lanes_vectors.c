@@ -1,42 +1,25 @@
 // The official vectors, on every back end.
-#include <criterion/criterion.h>
-#include <sodium.h>
-#include <stdio.h>
-
-#include "base/bytes.h"
-#include "base/memory.h"
 #include "lanes_backends.h"
+#include "support.h"
 
-enum { MAX_LINES = 256, MAX_FIELDS = 4, MAX_FIELD_SIZE = 256 };
+enum { MAX_LINES = 256, MAX_FIELDS = 4 };
 
-static struct field {
-    uint8_t data[MAX_FIELD_SIZE];
-    size_t size;
-} lines[MAX_LINES][MAX_FIELDS];
+static struct span lines[MAX_LINES][MAX_FIELDS];
 
 // Reads lines of hex fields with colons between them.
-static size_t read_lines(const char *path)
+static size_t read_lines(const char *name)
 {
-    FILE *file = fopen(path, "r");
-    if (!file)
-        cr_skip_test("%s is absent", path);
     size_t count = 0;
-    for (char line[2048]; count < MAX_LINES && fgets(line, sizeof line, file); count++) {
-        char *rest = line;
-        for (struct field *field = lines[count]; rest && field < lines[count] + MAX_FIELDS;
-             field++) {
-            const char *hex = strsep(&rest, ":");
-            cr_assert(!sodium_hex2bin(field->data, MAX_FIELD_SIZE, hex, strlen(hex), "\n",
-                                      &field->size, NULL));
-        }
-    }
-    fclose(file);
+    char *rest = (char *)support_data(name).data;
+    for (char *line; count < MAX_LINES && (line = strtok_r(rest, "\n", &rest)); count++)
+        for (size_t i = 0; line && i < MAX_FIELDS; i++)
+            lines[count][i] = support_unhex(strsep(&line, ":"));
     return count;
 }
 
 Test(lanes_vectors, blake2s)
 {
-    size_t count = read_lines("../shared/data/vectors/blake2s-unkeyed.txt");
+    size_t count = read_lines("vectors/blake2s-unkeyed.txt");
     cr_assert(count == 256);
     for_each_backend () {
         struct lanes_hash jobs[MAX_LINES];
@@ -53,7 +36,7 @@ Test(lanes_vectors, blake2s)
 // Each line holds the secret key, the public key, the message and the signature.
 Test(lanes_vectors, ed25519)
 {
-    size_t count = read_lines("../shared/data/vectors/ed25519-sign-64.input");
+    size_t count = read_lines("vectors/ed25519-sign-64.input");
     cr_assert(count == 64);
     for_each_backend () {
         struct verifier *verifier = verifier_new(count);

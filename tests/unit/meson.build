@@ -4,11 +4,19 @@ support = declare_dependency(
   dependencies: [criterion, crypto],
   link_whole: static_library('support', 'support.c', dependencies: [criterion, crypto]))
 
+lanes_field_tests = []
+# "narrow" is the field of 32-bit CPUs.
+lanes_narrow = ['-DVECTOR_SIZE=0', '-DVARIANT=narrow', '-U__SIZEOF_INT128__', lanes_sanitized]
+foreach name, flags : lanes_field_flags + {'narrow': lanes_narrow}
+  lanes_field_tests += declare_dependency(link_whole: static_library(
+    'lanes-field-' + name, 'lanes_field.c', c_args: flags, dependencies: [criterion, crypto]))
+endforeach
+
 # One program for each folder of src/: its test files, and what they link.
 unit_suites = {
   'base': [files('table.c'), base],
-  'lanes': [files('lanes_backend.c', 'lanes_hash.c', 'lanes_key_cache.c', 'lanes_sample.c',
-                  'lanes_vectors.c', 'lanes_verifier.c'), [lanes, libcrypto]],
+  'lanes': [files('lanes_backend.c', 'lanes_curve.c', 'lanes_hash.c', 'lanes_key_cache.c',
+                  'lanes_sample.c', 'lanes_vectors.c', 'lanes_verifier.c'), lanes_field_tests],
   'sim': [files('sim.c'), sim],
 }
 

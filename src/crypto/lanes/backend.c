@@ -35,18 +35,21 @@ static const struct backend backends[] = {
      has_avx512,
      {&blake2s_avx512, &blake2s_scalar, 2},
      {&sha512_avx512, &sha512_scalar, 2},
-     &curve_avx512},
+     &curve_avx512,
+     1},
     {"avx2",
      has_avx2,
      {&blake2s_avx2, &blake2s_scalar, 3},
      {&sha512_avx2, &sha512_scalar, 3},
-     &curve_avx2},
+     &curve_avx2,
+     2},
 #endif
     {"portable",
      always,
      {&blake2s_portable, &blake2s_scalar, 3},
      {&sha512_portable, &sha512_scalar, 2},
-     &curve_scalar},
+     &curve_scalar,
+     1},
 };
 
 static const struct backend *current;

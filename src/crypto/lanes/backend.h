@@ -9,6 +9,7 @@ struct backend {
     bool (*runs_here)(void);
     struct hash_engine blake2s, sha512;
     const struct curve *curve;
+    size_t curve_min_lanes; // for fewer points, plain integers are faster
 };
 
 const struct backend *backend_current(void);

@@ -1,25 +1,31 @@
 lanes_needs = [base, sodium]
 
-# The files in simd/ are compiled once for each variant: its sources, and its flags.
-lanes_hashes = files('simd/blake2s_kernel.c', 'simd/sha512_kernel.c')
-lanes_curve = files('simd/curve.c')
-lanes_variants = {
-  'scalar': [lanes_hashes + lanes_curve, ['-DVECTOR_SIZE=0']],
-  'portable': [lanes_hashes, ['-DVECTOR_SIZE=16']],
-}
+# The files in simd/ are compiled once for each variant, with its flags.
+lanes_variants = {'scalar': ['-DVECTOR_SIZE=0'], 'portable': ['-DVECTOR_SIZE=16']}
 if host_machine.cpu_family() == 'x86_64'
   lanes_variants += {
-    'avx2': [lanes_hashes + lanes_curve, ['-DVECTOR_SIZE=32', '-mavx2']],
-    'avx512': [lanes_hashes + lanes_curve,
-               ['-DVECTOR_SIZE=64', '-mavx512f', '-mavx512bw', '-mavx512dq',
-                '-mavx512vl', '-mavx512ifma']],
+    'avx2': ['-DVECTOR_SIZE=32', '-mavx2'],
+    'avx512': ['-DVECTOR_SIZE=64', '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl',
+               '-mavx512ifma'],
   }
 endif
 
+lanes_sanitized = sanitized ? ['-DSANITIZED'] : []
+if get_option('fuzz') # no branch there depends on the data, so coverage would only slow it down
+  lanes_sanitized += '-fno-sanitize=fuzzer-no-link'
+endif
+
 lanes_kernels = []
-foreach name, variant : lanes_variants
-  lanes_kernels += static_library('lanes-' + name, variant[0], dependencies: lanes_needs,
-                                  c_args: ['-DVARIANT=' + name, variant[1]])
+lanes_field_flags = {}
+foreach name, flags : lanes_variants
+  flags += ['-DVARIANT=' + name] + lanes_sanitized
+  sources = files('simd/blake2s_kernel.c', 'simd/sha512_kernel.c')
+  if name != 'portable' # two lanes of 32-bit products are no match for one of 64
+    sources += files('simd/curve.c')
+    lanes_field_flags += {name: flags}
+  endif
+  lanes_kernels += static_library('lanes-' + name, sources, c_args: flags,
+                                  dependencies: lanes_needs)
 endforeach
 
 lanes = declare_dependency(

@@ -126,10 +126,10 @@ static void write_equations(struct verifier *verifier)
     }
 }
 
-// One lane of a vector is no faster than plain integers.
 static const struct curve *curve_for(size_t count)
 {
-    return count > 1 ? backend_current()->curve : &curve_scalar;
+    const struct backend *backend = backend_current();
+    return count >= backend->curve_min_lanes ? backend->curve : &curve_scalar;
 }
 
 static void cache_new_keys(struct verifier *verifier)

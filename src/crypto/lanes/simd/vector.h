@@ -12,8 +12,14 @@
 #define SUFFIX(name, variant) PASTE(name, variant)
 #define OF_VARIANT(name) SUFFIX(name, VARIANT)
 
+// With a sanitizer's checks in every copy, the unrolled code takes minutes to compile.
+#ifdef SANITIZED
+#define INLINE static inline
+#define UNROLLED
+#else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 #if VECTOR_SIZE
 typedef uint32_t words32 __attribute__((vector_size(VECTOR_SIZE)));
@@ -22,7 +28,7 @@ typedef uint64_t words64 __attribute__((vector_size(VECTOR_SIZE)));
 #else
 typedef uint32_t words32;
 typedef uint64_t words64;
-#define LANE(words, lane) (words)
+#define LANE(words, lane) (&(words))[lane]
 #endif
 
 #define LANES32 (sizeof(words32) / 4)
