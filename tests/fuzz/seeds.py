@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 
 # Each target's name, and its inputs.
-SEEDS = {}
+SEEDS = {
+    "verifier": [b"\x11" + b"".join(bytes([8 * i, 8 * i, i, i, 0, i]) for i in range(1, 19))],
+}
 
 for target, inputs in SEEDS.items():
     corpus = Path(sys.argv[1], target, "corpus")
