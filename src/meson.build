@@ -8,6 +8,7 @@ if h3.found()
   subdir('region')
 endif
 subdir('client')
+subdir('ovx')
 subdir('modes')
 subdir('sim')
 subdir('cli')

@@ -97,3 +97,11 @@ void text_put_printable(struct buffer *out, struct span text)
     }
     *buffer_reserve(out, 1) = 0;
 }
+
+size_t text_count_characters(struct span utf8)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < utf8.size; i++)
+        count += (utf8.data[i] & 0xc0) != 0x80;
+    return count;
+}

@@ -14,3 +14,5 @@ bool text_to_number(const char *text, uint64_t least, uint64_t most, uint64_t *n
 // Appends `text` as valid UTF-8 that cannot steer a terminal or start a line: other bytes become
 // \xNN. A zero follows it, outside the buffer's size.
 void text_put_printable(struct buffer *out, struct span text);
+
+size_t text_count_characters(struct span utf8);

@@ -13,5 +13,7 @@ bool cli_parse(const struct options *options, int argc, char **argv, void *setti
 int cli_fail(const struct error *error);
 int cli_fail_usage(const struct options *options, const struct error *error);
 
+int command_ctl(int argc, char **argv);
+int command_secret(int argc, char **argv);
 int command_keygen(int argc, char **argv);
 int command_pubkey(int argc, char **argv);

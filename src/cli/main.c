@@ -11,6 +11,8 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } COMMANDS[] = {
+    {"ctl", command_ctl, "operate a running relay"},
+    {"secret", command_secret, "make a password for the operator link"},
     {"keygen", command_keygen, "make a key"},
     {"pubkey", command_pubkey, "print a key file's public key"},
 };

@@ -1,5 +1,6 @@
 # Each target is NAME.c here, with what it links.
 fuzz_targets = {
+  'ovx': ovx,
   'verifier': declare_dependency(sources: files('../unit/lanes_sample.c'), dependencies: lanes),
 }
 

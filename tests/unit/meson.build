@@ -17,6 +17,7 @@ unit_suites = {
   'base': [files('table.c'), base],
   'lanes': [files('lanes_backend.c', 'lanes_curve.c', 'lanes_hash.c', 'lanes_key_cache.c',
                   'lanes_sample.c', 'lanes_vectors.c', 'lanes_verifier.c'), lanes_field_tests],
+  'ovx': [files('ovx_link.c', 'ovx_session.c'), ovx],
   'sim': [files('sim.c'), sim],
 }
 
