@@ -110,6 +110,19 @@ struct address_text network_text(const struct network *network)
     return out;
 }
 
+// The resolver would take 10.1 for 10.0.0.1, and 192.168.1.010 for 192.168.1.8.
+static bool check_host(const char *host, bool bracketed, struct error *error)
+{
+    uint8_t bytes[16];
+    char unzoned[INET6_ADDRSTRLEN + 1];
+    snprintf(unzoned, sizeof unzoned, "%.*s", (int)strcspn(host, "%"), host);
+    if (bracketed && inet_pton(AF_INET6, unzoned, bytes) != 1)
+        return error_set(error, "'%s' is in brackets, and is no IPv6 address", host);
+    if (*host && !host[strspn(host, "0123456789.")] && inet_pton(AF_INET, host, bytes) != 1)
+        return error_set(error, "'%s' is not four numbers up to 255 without leading zeros", host);
+    return true;
+}
+
 bool endpoint_parse(const char *text, uint16_t default_port, struct endpoint *endpoint,
                     struct error *error)
 {
@@ -130,8 +143,11 @@ bool endpoint_parse(const char *text, uint16_t default_port, struct endpoint *en
     uint64_t port = default_port;
     if (*rest && !text_to_number(rest + 1, 1, UINT16_MAX, &port, error))
         return error_set(error, "the port of '%s': %s", text, error->text);
-    *endpoint = (struct endpoint){.port = (uint16_t)port};
-    memcpy(endpoint->host, host, length);
+    struct endpoint parsed = {.port = (uint16_t)port};
+    memcpy(parsed.host, host, length);
+    if (!check_host(parsed.host, bracketed, error))
+        return false;
+    *endpoint = parsed;
     return true;
 }
 

@@ -119,6 +119,8 @@ bool file_in_state(const char *folder, const char *name, char path[PATH_MAX], st
         below = "/.local/state/tallyho";
     if (!folder)
         return error_set(error, "no home folder to keep state in: pass --state DIR");
+    if (folder[0] == '~')
+        return error_set(error, "only a shell knows the ~ in %s: write the whole path", folder);
     if (snprintf(path, PATH_MAX, "%s%s/%s", folder, below, name) >= PATH_MAX)
         return error_set(error, "the state folder's name is too long");
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {

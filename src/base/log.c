@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -51,9 +52,14 @@ static void *write_waiting_lines(void *unused)
 
 void log_start_writer(void)
 {
+    // The writer inherits a full mask, so it never takes a signal that another thread waits for.
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
     pthread_mutex_lock(&writer.lock);
     writer.running = pthread_create(&writer.thread, NULL, write_waiting_lines, NULL) == 0;
     pthread_mutex_unlock(&writer.lock);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
 }
 
 void log_stop_writer(void)
@@ -91,11 +97,18 @@ static void put_json_member(struct buffer *line, const char *name, const char *v
     buffer_free(&printable);
 }
 
+// Quoted where needed, so that no value can pass for further fields.
 static void put_text_field(struct buffer *line, const char *name, const char *value)
 {
-    const char *quote = strchr(value, ' ') ? "\"" : "";
+    const char *quote = !*value || strpbrk(value, " \"") ? "\"" : "";
     buffer_printf(line, " %s=%s", name, quote);
-    text_put_printable(line, span_of_text(value));
+    while (*value) {
+        size_t plain = strcspn(value, "\"\\");
+        text_put_printable(line, (struct span){(const uint8_t *)value, plain});
+        value += plain;
+        if (*value)
+            buffer_printf(line, "\\%c", *value++);
+    }
     buffer_printf(line, "%s", quote);
 }
 

@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <ini.h>
 #include <strings.h>
@@ -107,6 +108,21 @@ struct ini_state {
     bool failed;
 };
 
+// A comment begins with # or ; at the start or after a space, but not within a quoted value.
+static struct span without_comment(struct span line)
+{
+    for (size_t i = 0; i < line.size; i++) {
+        uint8_t byte = line.data[i], before = i ? line.data[i - 1] : ' ';
+        if ((byte == '#' || byte == ';') && isblank(before))
+            return (struct span){line.data, i};
+        if ((byte == '"' || byte == '\'') && (isblank(before) || before == '=')) {
+            const uint8_t *closing = memchr(line.data + i + 1, byte, line.size - i - 1);
+            i = closing ? (size_t)(closing - line.data) : i;
+        }
+    }
+    return line;
+}
+
 // Hands inih trimmed lines, since it would take an indented one as part of the value above.
 static char *next_ini_line(char *out, int room, void *context)
 {
@@ -115,13 +131,9 @@ static char *next_ini_line(char *out, int room, void *context)
         return NULL;
     struct span line = span_take(&state->rest, strcspn((char *)state->rest.data, "\r\n"));
     span_take(&state->rest, strncmp((char *)state->rest.data, "\r\n", 2) == 0 ? 2 : 1);
-    for (size_t i = 1; i < line.size; i++) {
-        if (line.data[i] == '#' && (line.data[i - 1] == ' ' || line.data[i - 1] == '\t'))
-            line.size = i;
-    }
-    line = text_trim(line);
+    line = text_trim(without_comment(text_trim(line)));
     state->line++;
-    if (snprintf(out, (size_t)room, "%.*s", (int)line.size, line.data) >= room && out[0] != '#')
+    if (snprintf(out, (size_t)room, "%.*s", (int)line.size, line.data) >= room)
         state->failed = !error_set(state->error, "it is over %d bytes long", room - 1);
     return state->failed ? NULL : out;
 }
@@ -167,6 +179,7 @@ bool options_parse_ini(const struct options *options, const char *text, uint64_t
 {
     struct ini_state state = {options, span_of_text(text), settings, given, .error = error};
     ini_max_line = MAX_LINE;
+    ini_allow_inline_comments = false;
     int bad_line = ini_parse_stream(next_ini_line, &state, on_ini_pair, &state);
     if (state.failed && (bad_line == 0 || bad_line == state.line))
         return error_set(error, "line %d: %s", state.line, error->text);
@@ -212,6 +225,8 @@ static bool apply_flag(const struct options *options, int found, char *const *ar
     if (found == '?')
         return error_set(error, "unknown flag %s", argv[optind - 1]);
     size_t index = (size_t)found - FIRST_SPEC;
+    if (optarg && optarg == argv[optind - 1] && strncmp(optarg, "--", 2) == 0)
+        return error_set(error, "--%s needs a value before %s", options->specs[index].name, optarg);
     return apply(options, index, optarg ? optarg : "yes", settings, given, error) ||
            error_set(error, "--%s: %s", options->specs[index].name, error->text);
 }

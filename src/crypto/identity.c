@@ -45,6 +45,11 @@ static bool decode(const char *text, uint8_t bytes[KEY_SIZE])
     struct span trimmed = text_trim(span_of_text(text));
     while (trimmed.size && trimmed.data[trimmed.size - 1] == '=')
         trimmed.size--;
+    // libsodium 1.0.18 reads every byte above 127 as '/' where char is signed.
+    for (size_t i = 0; i < trimmed.size; i++) {
+        if (trimmed.data[i] > 127)
+            return false;
+    }
     size_t size;
     return sodium_base642bin(bytes, KEY_SIZE, (const char *)trimmed.data, trimmed.size, " \t\r\n",
                              &size, NULL, sodium_base64_VARIANT_ORIGINAL_NO_PADDING) == 0 &&

@@ -27,6 +27,8 @@ static int compare_ranges(const void *left, const void *right)
 bool region_from_cells(struct region *region, const uint64_t *cells, size_t count, int finest)
 {
     *region = (struct region){0};
+    if (count > MAX_CELLS)
+        return false;
     for (size_t i = 0; i < count; i++) {
         H3Index cell = cells[i], first;
         if (!isValidCell(cell) ||
@@ -42,6 +44,7 @@ bool region_from_cells(struct region *region, const uint64_t *cells, size_t coun
         if (region->count == 0 || region->ranges[i].first > region->ranges[region->count - 1].last)
             region->ranges[region->count++] = region->ranges[i];
     }
+    memset(region->ranges + region->count, 0, (count - region->count) * sizeof region->ranges[0]);
     return true;
 }
 

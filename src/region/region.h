@@ -24,7 +24,7 @@ struct region {
     } ranges[MAX_CELLS];
 };
 
-// Cells finer than `finest` are widened to it. Fails for an invalid cell.
+// Cells finer than `finest` are widened to it. Fails for an invalid cell, or too many.
 bool region_from_cells(struct region *region, const uint64_t *cells, size_t count, int finest);
 bool region_equal(const struct region *a, const struct region *b);
 

@@ -7,7 +7,7 @@
 // A record gives the length of "host:port" one byte.
 enum { MAX_PLACE = UINT8_MAX };
 
-bool contact_parse(const char *text, struct contact *contact, struct error *error)
+static bool parse_trimmed(const char *text, struct contact *contact, struct error *error)
 {
     const char *equals = strchr(text, '=');
     if (!equals || !equals[1])
@@ -21,6 +21,16 @@ bool contact_parse(const char *text, struct contact *contact, struct error *erro
     if (!contact->endpoint.host[0] || strlen(endpoint_text(&contact->endpoint).text) > MAX_PLACE)
         return error_set(error, "'%s' needs a host, and at most %d bytes", copy.text, MAX_PLACE);
     return key_parse_public(equals + 1, &contact->key, error);
+}
+
+bool contact_parse(const char *text, struct contact *contact, struct error *error)
+{
+    struct span trimmed = text_trim(span_of_text(text));
+    struct buffer copy = {0};
+    buffer_printf(&copy, "%.*s", (int)trimmed.size, trimmed.data);
+    bool parsed = parse_trimmed((char *)copy.data, contact, error);
+    buffer_free(&copy);
+    return parsed;
 }
 
 bool option_contact(const struct option_spec *spec, const char *text, void *field,

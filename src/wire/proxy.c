@@ -7,6 +7,7 @@
 
 enum { V1_MAX_LINE = 107, V1_WORDS = 6, V2_FIXED_SIZE = 16 };
 enum { V2_LOCAL = 0x20, V2_PROXY = 0x21, V2_TCP4 = 0x11, V2_TCP6 = 0x21 };
+enum { V2_LAST_FAMILY = 3, V2_LAST_PROTOCOL = 2 };
 
 static const char V1_START[] = "PROXY ";
 static const char V2_START[] = "\r\n\r\n\0\r\nQUIT\n";
@@ -14,6 +15,29 @@ static const char V2_START[] = "\r\n\r\n\0\r\nQUIT\n";
 static bool may_begin_with(struct span start, const char *text, size_t size)
 {
     return start.size == 0 || memcmp(start.data, text, MIN(start.size, size)) == 0;
+}
+
+static bool decode_address(const char *family, const char *word, struct address *address)
+{
+    uint8_t ipv4[4];
+    if (strcmp(family, "TCP6") == 0)
+        return inet_pton(AF_INET6, word, address->bytes) == 1;
+    if (strcmp(family, "TCP4") != 0 || inet_pton(AF_INET, word, ipv4) != 1)
+        return false;
+    *address = address_from_ipv4(ipv4);
+    return true;
+}
+
+// Digits alone, and no leading zero.
+static bool decode_port(const char *word, uint16_t *port)
+{
+    uint64_t number;
+    struct error ignored;
+    if (strchr(word, '_') || (word[0] == '0' && word[1]) ||
+        !text_to_number(word, 0, UINT16_MAX, &number, &ignored))
+        return false;
+    *port = (uint16_t)number;
+    return true;
 }
 
 // "PROXY TCP4 client server client-port server-port"
@@ -24,19 +48,10 @@ static bool decode_line(char *line, struct proxy_header *header)
         words[i] = line ? strsep(&line, " ") : "";
     if (strcmp(words[1], "UNKNOWN") == 0)
         return true;
-
-    uint8_t ipv4[4];
-    uint64_t port;
-    struct error ignored;
-    if (line || !*words[5] || !text_to_number(words[4], 0, UINT16_MAX, &port, &ignored))
-        return false;
-    header->port = (uint16_t)port;
-    if (strcmp(words[1], "TCP6") == 0)
-        return inet_pton(AF_INET6, words[2], header->address.bytes) == 1;
-    if (strcmp(words[1], "TCP4") != 0 || inet_pton(AF_INET, words[2], ipv4) != 1)
-        return false;
-    header->address = address_from_ipv4(ipv4);
-    return true;
+    struct proxy_header server;
+    return !line && decode_address(words[1], words[2], &header->address) &&
+           decode_address(words[1], words[3], &server.address) &&
+           decode_port(words[4], &header->port) && decode_port(words[5], &server.port);
 }
 
 static enum proxy_result decode_v1(struct span start, struct proxy_header *header)
@@ -61,7 +76,11 @@ static enum proxy_result decode_v2(struct span start, struct proxy_header *heade
         return PROXY_INVALID;
     if (start.size < header->size)
         return PROXY_NEEDS_INPUT;
-    if (command == V2_LOCAL || (transport != V2_TCP4 && transport != V2_TCP6))
+    if (command == V2_LOCAL)
+        return PROXY_DECODED;
+    if (transport >> 4 > V2_LAST_FAMILY || (transport & 0xf) > V2_LAST_PROTOCOL)
+        return PROXY_INVALID;
+    if (transport != V2_TCP4 && transport != V2_TCP6)
         return PROXY_DECODED;
 
     // Two addresses, then two ports, the client's first.

@@ -14,12 +14,18 @@ endforeach
 
 # One program for each folder of src/: its test files, and what they link.
 unit_suites = {
-  'base': [files('table.c'), base],
+  'base': [files('address.c', 'bytes.c', 'file.c', 'log.c', 'options.c', 'table.c', 'text.c'), base],
+  'crypto': [files('aead.c', 'identity.c', 'noise.c'), crypto],
+  'wire': [files('beast.c', 'capture.c', 'contact.c', 'form.c', 'proxy.c', 'record.c', 'session.c',
+                 'window.c'), wire],
   'lanes': [files('lanes_backend.c', 'lanes_curve.c', 'lanes_hash.c', 'lanes_key_cache.c',
                   'lanes_sample.c', 'lanes_vectors.c', 'lanes_verifier.c'), lanes_field_tests],
   'ovx': [files('ovx_link.c', 'ovx_session.c'), ovx],
   'sim': [files('sim.c'), sim],
 }
+if h3.found()
+  unit_suites += {'region': [files('region.c'), region]}
+endif
 
 foreach name, suite : unit_suites
   test(name, executable('test-' + name, suite[0], dependencies: [support, suite[1]]),

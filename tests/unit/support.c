@@ -53,6 +53,12 @@ const char *support_hex(struct span bytes)
     return sodium_bin2hex(keep(memory_new(size)), size, bytes.data, bytes.size);
 }
 
+const char *support_text(struct span bytes)
+{
+    char *text = keep(memory_zeroed(bytes.size + 1, 1));
+    return bytes.size ? memcpy(text, bytes.data, bytes.size) : text;
+}
+
 struct span support_random(struct random *random, size_t size)
 {
     uint8_t *bytes = keep(memory_new(size));
@@ -84,15 +90,20 @@ static const char *join(const char *parent, const char *name)
     return keep(path.data);
 }
 
+struct span support_read(const char *path)
+{
+    struct buffer content = {0};
+    struct error error;
+    cr_assert(file_read(path, SIZE_MAX / 2, &content, &error), "%s", error.text);
+    return (struct span){keep(content.data), content.size};
+}
+
 struct span support_data(const char *name)
 {
     static const char DATA[] = "../shared/data";
     if (access(DATA, F_OK) != 0)
         cr_skip_test("%s is absent", DATA);
-    struct buffer content = {0};
-    struct error error;
-    cr_assert(file_read(join(DATA, name), SIZE_MAX / 2, &content, &error), "%s", error.text);
-    return (struct span){keep(content.data), content.size};
+    return support_read(join(DATA, name));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -129,4 +140,18 @@ void assert_bytes_at(const char *file, int line, struct span actual, struct span
     if (!span_equal(actual, expected))
         cr_assert_fail("%s:%d: %s should be %s", file, line, support_hex(actual),
                        support_hex(expected));
+}
+
+void assert_text_at(const char *file, int line, const char *actual, const char *expected)
+{
+    cr_assert(actual && strcmp(actual, expected) == 0, "%s:%d: \"%s\" should be \"%s\"", file, line,
+              actual ? actual : "(null)", expected);
+}
+
+void assert_refused_at(const char *file, int line, bool worked, const struct error *error,
+                       const char *part)
+{
+    cr_assert_not(worked, "%s:%d: should fail with \"%s\"", file, line, part);
+    cr_assert(strstr(error->text, part), "%s:%d: \"%s\" lacks \"%s\"", file, line, error->text,
+              part);
 }

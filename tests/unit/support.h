@@ -17,10 +17,14 @@ struct span support_copy(struct span bytes);
 // Spaces may stand between bytes.
 struct span support_unhex(const char *hex);
 const char *support_hex(struct span bytes);
+// With a zero after it.
+const char *support_text(struct span bytes);
 struct span support_random(struct random *random, size_t size);
 // `bytes` with a few changed, put in or cut off: input for a parser's property test.
 struct span support_mutate(struct random *random, struct span bytes);
 
+// The whole file, with a zero after it.
+struct span support_read(const char *path);
 // A file under ../shared/data, with a zero after it. Skips the test if that folder is absent.
 struct span support_data(const char *name);
 // A path in a folder of the test's own, which is removed when the test ends.
@@ -29,5 +33,11 @@ const char *support_path(const char *name);
 const char *support_file(const char *name, struct span content);
 
 void assert_bytes_at(const char *file, int line, struct span actual, struct span expected);
+void assert_text_at(const char *file, int line, const char *actual, const char *expected);
+void assert_refused_at(const char *file, int line, bool worked, const struct error *error,
+                       const char *part);
 #define assert_bytes(...) assert_bytes_at(__FILE__, __LINE__, __VA_ARGS__)
+#define assert_text(...) assert_text_at(__FILE__, __LINE__, __VA_ARGS__)
+// A call failed, and its error holds `part`.
+#define assert_refused(...) assert_refused_at(__FILE__, __LINE__, __VA_ARGS__)
 #define assert_contains(text, part) cr_assert(strstr(text, part), "\"%s\" lacks \"%s\"", text, part)
