@@ -9,6 +9,10 @@ if h3.found()
 endif
 subdir('client')
 subdir('ovx')
+if with_relay
+  subdir('relay')
+  subdir('service')
+endif
 subdir('modes')
 subdir('sim')
 subdir('cli')

@@ -13,6 +13,9 @@ static const struct command {
 } COMMANDS[] = {
     {"ctl", command_ctl, "operate a running relay"},
     {"secret", command_secret, "make a password for the operator link"},
+#ifdef TALLYHO_WITH_RELAY
+    {"relay", command_relay, "run a relay"},
+#endif
     {"keygen", command_keygen, "make a key"},
     {"pubkey", command_pubkey, "print a key file's public key"},
 };

@@ -3,3 +3,11 @@ cli_needs = [wire]
 
 cli_sources += files('ctl.c', 'json_table.c', 'secret.c')
 cli_needs += ovx
+
+if with_relay
+  cli_sources += files('relay.c')
+  cli_needs += [service, declare_dependency(compile_args: '-DTALLYHO_WITH_RELAY')]
+  if not sanitized
+    cli_needs += dependency('jemalloc')
+  endif
+endif

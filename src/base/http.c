@@ -1,0 +1,126 @@
+#include "base/http.h"
+
+#include <microhttpd.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+enum { MAX_CLIENTS = 64, MAX_CLIENTS_PER_ADDRESS = 32, IDLE_SECONDS = 20 };
+
+struct http {
+    http_handler *handle;
+    void *context;
+    struct MHD_Daemon *daemons[MAX_LISTENERS];
+    size_t count;
+};
+
+static micros started_at;
+
+__attribute__((constructor)) static void note_start(void)
+{
+    started_at = clock_unix();
+}
+
+static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http_reply *reply)
+{
+    if (reply->status >= MHD_HTTP_BAD_REQUEST && reply->body.size == 0)
+        buffer_printf(&reply->body, "%s\n", MHD_get_reason_phrase_for(reply->status));
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(
+        reply->body.size, reply->body.data, free);
+    memory_require(response != NULL);
+    MHD_add_response_header(response, "Content-Type", reply->type);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    MHD_add_response_header(response, "Allow", "GET, HEAD");
+    enum MHD_Result result = MHD_queue_response(connection, reply->status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *upload, size_t *upload_size, void **seen)
+{
+    (void)version, (void)upload;
+    struct http *http = context;
+    struct http_reply reply = {MHD_HTTP_NOT_FOUND, "text/plain; charset=utf-8"};
+    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
+        reply.status = MHD_HTTP_METHOD_NOT_ALLOWED;
+    } else if (!*seen || *upload_size) {
+        // A reply to the first call, before the request has ended, would close the connection.
+        *seen = http;
+        *upload_size = 0;
+        return MHD_YES;
+    } else {
+        http->handle(http->context, &(struct http_request){path, connection}, &reply);
+    }
+    return send_reply(connection, &reply);
+}
+
+struct http *http_start(struct listeners *listeners, http_handler *handle, void *context,
+                        struct error *error)
+{
+    struct http *http = memory_new(sizeof *http);
+    *http = (struct http){handle, context};
+    for (; listeners->count; listeners->count--) {
+        struct MHD_Daemon *daemon = MHD_start_daemon(
+            MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, http,
+            MHD_OPTION_LISTEN_SOCKET, listeners->sockets[listeners->count - 1],
+            MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CLIENTS, MHD_OPTION_PER_IP_CONNECTION_LIMIT,
+            (unsigned)MAX_CLIENTS_PER_ADDRESS, MHD_OPTION_CONNECTION_TIMEOUT,
+            (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+        if (!daemon) {
+            error_format(error, "cannot start the HTTP server: %m");
+            listeners_close(listeners);
+            http_stop(http);
+            return NULL;
+        }
+        http->daemons[http->count++] = daemon;
+    }
+    return http;
+}
+
+void http_stop(struct http *http)
+{
+    while (http && http->count)
+        MHD_stop_daemon(http->daemons[--http->count]);
+    free(http);
+}
+
+const char *http_argument(const struct http_request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+void metrics_put(struct buffer *out, const char *type, const char *name, const char *help,
+                 double value)
+{
+    buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n%s %.15g\n", name, help, name, type, name,
+                  value);
+}
+
+static double resident_bytes(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file)
+        return 0;
+    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    return second ? strtod(second, NULL) * (double)sysconf(_SC_PAGESIZE) : 0;
+}
+
+void metrics_put_process(struct buffer *out)
+{
+    buffer_printf(out, "# HELP tallyho_build_info The running version.\n"
+                       "# TYPE tallyho_build_info gauge\n"
+                       "tallyho_build_info{version=\"" TALLYHO_VERSION "\"} 1\n");
+    metrics_put(out, "counter", "process_cpu_seconds_total", "User and system CPU time.",
+                (double)clock_read(CLOCK_PROCESS_CPUTIME_ID) / SECOND);
+    metrics_put(out, "gauge", "process_resident_memory_bytes", "Resident memory.",
+                resident_bytes());
+    metrics_put(out, "gauge", "process_start_time_seconds", "When it started, in Unix time.",
+                (double)started_at / SECOND);
+}

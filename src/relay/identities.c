@@ -1,0 +1,89 @@
+#include "relay/identities.h"
+
+#include <sodium.h>
+
+#include "base/memory.h"
+
+enum { ENTRIES_PER_BUCKET = 2 };
+
+// Chains run from new to old, so overwriting the oldest entry needs no unlinking: a walk stops at
+// the first serial number that is out of the log, or no older than the one before.
+struct identity_entry {
+    uint64_t fingerprint;
+    uint32_t older;
+    uint32_t added_s;
+};
+
+static size_t bucket_count(const struct identities *identities)
+{
+    return identities->capacity / ENTRIES_PER_BUCKET;
+}
+
+static uint32_t *bucket_of(const struct identities *identities, uint64_t fingerprint)
+{
+    return &identities->newest[fingerprint & (bucket_count(identities) - 1)];
+}
+
+static struct identity_entry *entry_at(const struct identities *identities, uint32_t serial)
+{
+    return &identities->log[serial & (identities->capacity - 1)];
+}
+
+void identities_init(struct identities *identities, size_t capacity)
+{
+    // Starting past the capacity puts serial number 0, that of an empty bucket, out of the log.
+    *identities =
+        (struct identities){.capacity = (uint32_t)capacity, .next_serial = 2 * (uint32_t)capacity};
+    identities->log = memory_map(capacity * sizeof *identities->log);
+    identities->newest = memory_map(bucket_count(identities) * sizeof *identities->newest);
+    randombytes_buf(identities->seed, sizeof identities->seed);
+}
+
+void identities_free(struct identities *identities)
+{
+    memory_unmap(identities->log, identities->capacity * sizeof *identities->log);
+    memory_unmap(identities->newest, bucket_count(identities) * sizeof *identities->newest);
+}
+
+uint64_t identities_fingerprint(const struct identities *identities, uint8_t kind,
+                                const uint8_t identity[HASH_SIZE])
+{
+    uint64_t fingerprint;
+    crypto_shorthash((uint8_t *)&fingerprint, identity, HASH_SIZE, identities->seed);
+    fingerprint ^= kind;
+    __builtin_prefetch(bucket_of(identities, fingerprint));
+    return fingerprint;
+}
+
+bool identities_has(const struct identities *identities, uint64_t fingerprint)
+{
+    uint32_t serial = *bucket_of(identities, fingerprint);
+    for (uint32_t last_age = 0;;) {
+        uint32_t age = identities->next_serial - serial;
+        if (age <= last_age || age > identities->count)
+            return false;
+        const struct identity_entry *entry = entry_at(identities, serial);
+        if (entry->fingerprint == fingerprint)
+            return true;
+        last_age = age;
+        serial = entry->older;
+    }
+}
+
+bool identities_have_room(const struct identities *identities, size_t count, micros now)
+{
+    if (identities->count + count <= identities->capacity)
+        return true;
+    const struct identity_entry *last_replaced =
+        entry_at(identities, identities->next_serial + (uint32_t)count - 1);
+    return now / SECOND - last_replaced->added_s > IDENTITY_LIFETIME / SECOND;
+}
+
+void identities_add(struct identities *identities, uint64_t fingerprint, micros now)
+{
+    uint32_t *bucket = bucket_of(identities, fingerprint);
+    *entry_at(identities, identities->next_serial) =
+        (struct identity_entry){fingerprint, *bucket, (uint32_t)(now / SECOND)};
+    *bucket = identities->next_serial++;
+    identities->count += identities->count < identities->capacity;
+}

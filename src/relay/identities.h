@@ -1,0 +1,28 @@
+// One shard's slice of the identity table: the BLAKE2s identities of the records that it accepted.
+// Only the owner touches it, so it needs no lock. It is a circular log with a hash index: the
+// newest entry replaces the oldest, but never one that is under a minute old.
+#pragma once
+
+#include "base/clock.h"
+#include "crypto/identity.h"
+
+#define IDENTITY_LIFETIME MINUTE
+
+struct identities {
+    struct identity_entry *log;
+    uint32_t *newest; // for each bucket, the serial number of its newest entry
+    uint32_t capacity, count, next_serial;
+    uint8_t seed[16];
+};
+
+// `capacity` is a power of two.
+void identities_init(struct identities *identities, size_t capacity);
+void identities_free(struct identities *identities);
+
+// What stands for an identity here: 64 seeded bits. Starts fetching its bucket.
+uint64_t identities_fingerprint(const struct identities *identities, uint8_t kind,
+                                const uint8_t identity[HASH_SIZE]);
+bool identities_has(const struct identities *identities, uint64_t fingerprint);
+// Whether `count` more can be added now.
+bool identities_have_room(const struct identities *identities, size_t count, micros now);
+void identities_add(struct identities *identities, uint64_t fingerprint, micros now);
