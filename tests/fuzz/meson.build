@@ -1,5 +1,13 @@
 # Each target is NAME.c here, with what it links.
 fuzz_targets = {
+  'beast': wire,
+  'capture': wire,
+  'options': base,
+  'proxy': wire,
+  'records': wire,
+  'region': region,
+  'session': wire,
+  'values': wire,
   'ovx': ovx,
   'verifier': declare_dependency(sources: files('../unit/lanes_sample.c'), dependencies: lanes),
 }
