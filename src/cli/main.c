@@ -30,6 +30,9 @@ static void print_commands(FILE *out)
 
 static int run(int argc, char **argv)
 {
+    char *help_for_command[] = {argv[1], "--help", NULL};
+    if (argc == 2 && strcmp(argv[0], "help") == 0)
+        argv = help_for_command;
     const char *name = argv[0];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_commands(stdout);
