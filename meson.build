@@ -43,6 +43,9 @@ endif
 subdir('src')
 tallyho = executable('tallyho', cli_sources, dependencies: cli_needs, install: true)
 subdir('bench')
+if with_relay
+  executable('tallyho-bench', harness_sources, dependencies: harness_needs)
+endif
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,1 +1,4 @@
 subdir('lanes')
+if with_relay
+  subdir('harness')
+endif

@@ -67,10 +67,13 @@ static const struct option_spec SPECS[] = {
 };
 
 static const struct options OPTIONS = {
-    "bench", "",
+    "bench",
+    NULL,
     "Sends traffic through a relay, checks that every batch arrives once and unchanged, and\n"
     "compares the relay's CPU time with that of libsodium and OpenSSL on the same batches.",
-    SPECS, COUNT(SPECS)};
+    SPECS,
+    COUNT(SPECS),
+    .standalone = true};
 
 static void fill_defaults(struct settings *settings)
 {

@@ -280,8 +280,8 @@ void options_free(const struct options *options, void *settings)
 
 void options_print_help(const struct options *options, FILE *out)
 {
-    fprintf(out, "Usage: tallyho %s%s%s%s\n\n%s\n", options->command,
-            options->count ? " [FLAGS]" : "", options->words ? " " : "",
+    fprintf(out, "Usage: tallyho%c%s%s%s%s\n\n%s\n", options->standalone ? '-' : ' ',
+            options->command, options->count ? " [FLAGS]" : "", options->words ? " " : "",
             options->words ? options->words : "", options->summary);
     for (size_t i = 0; i < options->count; i++) {
         const struct option_spec *spec = &options->specs[i];

@@ -45,6 +45,7 @@ struct options {
     const struct option_spec *specs;
     size_t count;
     size_t least_words, most_words;
+    bool standalone; // a program of its own, named tallyho-COMMAND
 };
 
 struct option_words {
