@@ -11,7 +11,7 @@
 #include "crypto/lanes/lanes.h"
 #include "sim/chance.h"
 
-enum { MAX_GROUP = 80, MAX_SIZE = 49000, REPEATS = 3 };
+enum { MAX_GROUP = 80, MAX_SIZE = 49000, MAX_PLAIN = 4000, REPEATS = 3 };
 
 static const char label[] = "tally batch";
 
@@ -38,6 +38,7 @@ static const struct scenario scenarios[] = {
     {"world", true, 1000, 32768, 1},
     {"world", true, 1000, 32768, 3},
     {"850 B", false, 20000, 32768, 48},
+    {"850 B", false, 1000, 32768, 3},
     {"850 B", false, 1000, 32768, 1},
     {"850 B, cache 10% short", false, 4000, 3600, 48},
     {"850 B, one-off keys", false, 1000, 0, 48},
@@ -149,7 +150,7 @@ static void run(const struct scenario *scenario)
         time_pass(scenario, verifier, records);
     struct cost plain = {INFINITY, INFINITY}, lanes = plain;
     for (int i = 0; i < REPEATS; i++) {
-        plain = least(plain, time_plain(records, scenario->keys));
+        plain = least(plain, time_plain(records, fmin(scenario->keys, MAX_PLAIN)));
         lanes = least(lanes, time_pass(scenario, verifier, records));
     }
     printf("%-24s %6zu %6zu %8.2f %8.2f %8.2f %8.2f %6.1f\n", scenario->name, scenario->keys,
