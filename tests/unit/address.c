@@ -75,7 +75,7 @@ Test(network, is_read_and_written_in_one_form)
     static const char *const bad[] = {"",   "host",    "1.2.3",      "1.2.3.4/33", "1.2.3.4/",
                                       "/8", "::1/129", "1.2.3.4/-1", "010.0.0.1",  "1.2.3.4/8/8"};
     for (size_t i = 0; i < COUNT(bad); i++)
-        assert_refused(network_parse(bad[i], &network, &error), &error, bad[i]);
+        assert_fails(network_parse(bad[i], &network, &error), &error, bad[i]);
 }
 
 Test(network, holds_exactly_the_addresses_that_share_its_prefix)
@@ -133,10 +133,10 @@ Test(endpoint, errors_name_the_cause)
     struct endpoint endpoint;
     struct error error;
     for (size_t i = 0; i < COUNT(cases); i++)
-        assert_refused(endpoint_parse(cases[i][0], 0, &endpoint, &error), &error, cases[i][1]);
+        assert_fails(endpoint_parse(cases[i][0], 0, &endpoint, &error), &error, cases[i][1]);
     char long_name[255] = {0};
     memset(long_name, 'a', 254);
-    assert_refused(endpoint_parse(long_name, 80, &endpoint, &error), &error, "not HOST:PORT");
+    assert_fails(endpoint_parse(long_name, 80, &endpoint, &error), &error, "not HOST:PORT");
     cr_assert(endpoint_parse(long_name + 1, 80, &endpoint, &error));
 }
 

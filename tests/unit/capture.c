@@ -41,10 +41,10 @@ Test(capture, a_cut_file_gives_all_before_the_cut)
 
 Test(capture, another_file_or_version_is_named)
 {
-    assert_refused(capture_decode_header(&BYTES(""), &error), &error, "not a capture");
-    assert_refused(capture_decode_header(&BYTES("TALYCAP"), &error), &error, "not a capture");
-    assert_refused(capture_decode_header(&BYTES("TALYCAT\1"), &error), &error, "not a capture");
-    assert_refused(capture_decode_header(&BYTES("TALYCAP\2"), &error), &error, "version 2");
+    assert_fails(capture_decode_header(&BYTES(""), &error), &error, "not a capture");
+    assert_fails(capture_decode_header(&BYTES("TALYCAP"), &error), &error, "not a capture");
+    assert_fails(capture_decode_header(&BYTES("TALYCAT\1"), &error), &error, "not a capture");
+    assert_fails(capture_decode_header(&BYTES("TALYCAP\2"), &error), &error, "version 2");
     cr_assert(capture_recognise(BYTES("TALYCAP\2")));
 }
 

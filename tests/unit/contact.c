@@ -35,10 +35,10 @@ Test(contact, errors_name_the_part_that_is_wrong)
         {"relay.example=abc", "'abc' is not a key"},
     };
     for (size_t i = 0; i < COUNT(cases); i++)
-        assert_refused(contact_parse(cases[i][0], &contact, &error), &error, cases[i][1]);
+        assert_fails(contact_parse(cases[i][0], &contact, &error), &error, cases[i][1]);
     char text[400];
     snprintf(text, sizeof text, "a%0249d=" KEY, 0);
-    assert_refused(contact_parse(text, &contact, &error), &error, "at most 255 bytes");
+    assert_fails(contact_parse(text, &contact, &error), &error, "at most 255 bytes");
     text[1] = 'a';
     cr_assert(contact_parse(text + 1, &contact, &error));
 }

@@ -18,14 +18,14 @@ Test(file, create_never_replaces_and_neither_leaves_litter)
     const char *path = support_path("file");
     struct error error;
     cr_assert(file_create(path, BYTES("one"), &error));
-    assert_refused(file_create(path, BYTES("two"), &error), &error, "File exists");
+    assert_fails(file_create(path, BYTES("two"), &error), &error, "File exists");
     assert_bytes(support_read(path), BYTES("one"));
     cr_assert(file_replace(path, BYTES("3"), &error));
     assert_bytes(support_read(path), BYTES("3"));
     struct stat status;
     cr_assert(stat(path, &status) == 0 && (status.st_mode & 0777) == 0600);
     cr_assert_eq(files_in_folder(), 1);
-    assert_refused(file_replace(support_path("no/file"), BYTES(""), &error), &error, "no/file");
+    assert_fails(file_replace(support_path("no/file"), BYTES(""), &error), &error, "no/file");
 }
 
 Test(file, read_has_a_limit_and_names_the_cause)
@@ -36,9 +36,9 @@ Test(file, read_has_a_limit_and_names_the_cause)
     struct error error;
     cr_assert(file_read(path, 20000, &out, &error));
     assert_bytes(buffer_span(&out), content);
-    assert_refused(file_read(path, 19999, &out, &error), &error, "over 19999 bytes");
-    assert_refused(file_read("/dev/zero", 100, &out, &error), &error, "over 100 bytes");
-    assert_refused(file_read(support_path(""), 100, &out, &error), &error, "Is a directory");
+    assert_fails(file_read(path, 19999, &out, &error), &error, "over 19999 bytes");
+    assert_fails(file_read("/dev/zero", 100, &out, &error), &error, "over 100 bytes");
+    assert_fails(file_read(support_path(""), 100, &out, &error), &error, "Is a directory");
     cr_assert(!file_read(support_path("absent"), 100, &out, &error) && errno == ENOENT);
     buffer_free(&out);
 }
@@ -53,8 +53,8 @@ Test(file, text_may_be_utf16_but_not_binary)
         assert_text((char *)out.data, "aü\n");
         buffer_free(&out);
     }
-    assert_refused(file_read_text(support_file("file", BYTES("a\0b")), 99, &out, &error), &error,
-                   "not text");
+    assert_fails(file_read_text(support_file("file", BYTES("a\0b")), 99, &out, &error), &error,
+                 "not text");
     buffer_free(&out);
 }
 

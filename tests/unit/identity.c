@@ -39,10 +39,10 @@ Test(identity, another_file_is_refused_and_never_quoted)
 {
     static const char *const files[] = {"", &SEED[1], SEED "A", SEED "=\n" SEED "=\n", "k=" SEED};
     for (size_t i = 0; i < COUNT(files); i++) {
-        assert_refused(load(span_of_text(files[i])), &error, "is not a key file");
+        assert_fails(load(span_of_text(files[i])), &error, "is not a key file");
         cr_assert_null(strstr(error.text, &SEED[20]));
     }
-    assert_refused(identity_load(&identity, support_path("absent"), &error), &error, "keygen");
+    assert_fails(identity_load(&identity, support_path("absent"), &error), &error, "keygen");
 }
 
 Test(identity, is_created_once_and_then_loaded)
@@ -50,12 +50,12 @@ Test(identity, is_created_once_and_then_loaded)
     const char *path = support_path("key");
     struct identity again;
     cr_assert(identity_load_or_create(&identity, path, &error));
-    assert_refused(identity_create(&again, path, &error), &error, "never overwritten");
+    assert_fails(identity_create(&again, path, &error), &error, "never overwritten");
     cr_assert(identity_load_or_create(&again, path, &error));
     cr_assert(key_equal(&identity.key, &again.key));
 
     support_file("key", BYTES("damaged"));
-    assert_refused(identity_load_or_create(&again, path, &error), &error, "not a key file");
+    assert_fails(identity_load_or_create(&again, path, &error), &error, "not a key file");
     assert_bytes(support_read(path), BYTES("damaged"));
 }
 
@@ -83,7 +83,7 @@ Test(key, reads_back_from_its_text)
 Test(key, a_public_one_must_be_a_point_that_a_party_can_hold)
 {
     struct key key = {0};
-    assert_refused(key_parse_public(key_text(&key).text, &key, &error), &error, "no public key");
-    assert_refused(key_parse_public("abc", &key, &error), &error, "'abc' is not a key");
+    assert_fails(key_parse_public(key_text(&key).text, &key, &error), &error, "no public key");
+    assert_fails(key_parse_public("abc", &key, &error), &error, "'abc' is not a key");
     cr_assert(key_parse_public(" " PUBLIC "\n", &key, &error));
 }

@@ -62,15 +62,15 @@ Test(options, flags_and_words_mix_in_any_order)
 
 Test(options, a_wrong_flag_is_named)
 {
-    assert_refused(parse("--nope"), &error, "unknown flag --nope");
-    assert_refused(parse("-name"), &error, "two dashes");
-    assert_refused(parse("--name"), &error, "--name needs a value");
-    assert_refused(parse("--name", "--quiet"), &error, "--name needs a value");
-    assert_refused(parse("--quiet=no"), &error, "--quiet takes no value");
-    assert_refused(parse("--max-count", "101"), &error, "--max-count: '101'");
-    assert_refused(parse("a", "b", "c"), &error, "unexpected 'c'");
-    assert_refused(parse("--config", "a", "--config", "b"), &error, "only one");
-    assert_refused(parse("--config", support_path("absent")), &error, "absent: No such file");
+    assert_fails(parse("--nope"), &error, "unknown flag --nope");
+    assert_fails(parse("-name"), &error, "two dashes");
+    assert_fails(parse("--name"), &error, "--name needs a value");
+    assert_fails(parse("--name", "--quiet"), &error, "--name needs a value");
+    assert_fails(parse("--quiet=no"), &error, "--quiet takes no value");
+    assert_fails(parse("--max-count", "101"), &error, "--max-count: '101'");
+    assert_fails(parse("a", "b", "c"), &error, "unexpected 'c'");
+    assert_fails(parse("--config", "a", "--config", "b"), &error, "only one");
+    assert_fails(parse("--config", support_path("absent")), &error, "absent: No such file");
     cr_assert(parse("--name=--quiet"));
 }
 
@@ -92,7 +92,7 @@ Test(options, flags_win_over_the_file)
     assert_text(settings.name, "file");
     assert_text(settings.tags.items[0], "c");
     cr_assert(settings.tags.count == 1 && settings.quiet);
-    assert_refused(parse("--config", support_file("ini", BYTES("\nx = 1"))), &error, "ini, line 2");
+    assert_fails(parse("--config", support_file("ini", BYTES("\nx = 1"))), &error, "ini, line 2");
 }
 
 Test(options, a_file_reads_the_same_however_it_was_saved)
@@ -130,7 +130,7 @@ Test(options, an_error_in_a_file_names_its_line)
         {"[try\n", "line 1: expected"},
     };
     for (size_t i = 0; i < COUNT(cases); i++)
-        assert_refused(parse_ini(cases[i][0]), &error, cases[i][1]);
+        assert_fails(parse_ini(cases[i][0]), &error, cases[i][1]);
 }
 
 Test(options, a_long_line_is_whole_or_refused)
@@ -143,7 +143,7 @@ Test(options, a_long_line_is_whole_or_refused)
                           settings.tags.count == 1,
                       "%d", length);
         else
-            assert_refused(parse_ini(text), &error, "line 1: it is over 8191 bytes");
+            assert_fails(parse_ini(text), &error, "line 1: it is over 8191 bytes");
     }
 }
 
@@ -152,7 +152,7 @@ Test(options, a_flag_repeats_up_to_the_limit)
     struct buffer text = {0};
     for (int i = 0; i <= OPTIONS_MAX_REPEATS; i++)
         buffer_printf(&text, "tag=a\n");
-    assert_refused(parse_ini((char *)text.data), &error, "line 100001: tag: given more than");
+    assert_fails(parse_ini((char *)text.data), &error, "line 100001: tag: given more than");
     buffer_free(&text);
 }
 

@@ -148,8 +148,8 @@ void assert_text_at(const char *file, int line, const char *actual, const char *
               actual ? actual : "(null)", expected);
 }
 
-void assert_refused_at(const char *file, int line, bool worked, const struct error *error,
-                       const char *part)
+void assert_fails_at(const char *file, int line, bool worked, const struct error *error,
+                     const char *part)
 {
     cr_assert_not(worked, "%s:%d: should fail with \"%s\"", file, line, part);
     cr_assert(strstr(error->text, part), "%s:%d: \"%s\" lacks \"%s\"", file, line, error->text,

@@ -34,10 +34,10 @@ const char *support_file(const char *name, struct span content);
 
 void assert_bytes_at(const char *file, int line, struct span actual, struct span expected);
 void assert_text_at(const char *file, int line, const char *actual, const char *expected);
-void assert_refused_at(const char *file, int line, bool worked, const struct error *error,
-                       const char *part);
+void assert_fails_at(const char *file, int line, bool worked, const struct error *error,
+                     const char *part);
 #define assert_bytes(...) assert_bytes_at(__FILE__, __LINE__, __VA_ARGS__)
 #define assert_text(...) assert_text_at(__FILE__, __LINE__, __VA_ARGS__)
 // A call failed, and its error holds `part`.
-#define assert_refused(...) assert_refused_at(__FILE__, __LINE__, __VA_ARGS__)
+#define assert_fails(...) assert_fails_at(__FILE__, __LINE__, __VA_ARGS__)
 #define assert_contains(text, part) cr_assert(strstr(text, part), "\"%s\" lacks \"%s\"", text, part)

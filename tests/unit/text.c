@@ -28,9 +28,9 @@ Test(text, numbers_are_whole_decimal_and_in_range)
     static const char *const bad[] = {"",    "-1",  "1.5", "1,000", "0x10",
                                       "1e3", "1 2", "5k",  "_1",    "18446744073709551616"};
     for (size_t i = 0; i < COUNT(bad); i++)
-        assert_refused(text_to_number(bad[i], 0, UINT64_MAX, &number, &error), &error, bad[i]);
-    assert_refused(text_to_number("4", 5, 9, &number, &error), &error, "from 5 to 9");
-    assert_refused(text_to_number("10", 5, 9, &number, &error), &error, "from 5 to 9");
+        assert_fails(text_to_number(bad[i], 0, UINT64_MAX, &number, &error), &error, bad[i]);
+    assert_fails(text_to_number("4", 5, 9, &number, &error), &error, "from 5 to 9");
+    assert_fails(text_to_number("10", 5, 9, &number, &error), &error, "from 5 to 9");
 }
 
 static const char *printable(struct span text)
