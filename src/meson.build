@@ -13,6 +13,8 @@ if with_relay
   subdir('relay')
   subdir('service')
 endif
+subdir('sub')
+subdir('feed')
 subdir('modes')
 subdir('sim')
 subdir('cli')

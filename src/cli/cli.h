@@ -16,5 +16,8 @@ int cli_fail_usage(const struct options *options, const struct error *error);
 int command_ctl(int argc, char **argv);
 int command_secret(int argc, char **argv);
 int command_relay(int argc, char **argv);
+int command_feed(int argc, char **argv);
+int command_sub(int argc, char **argv);
+int command_inspect(int argc, char **argv);
 int command_keygen(int argc, char **argv);
 int command_pubkey(int argc, char **argv);

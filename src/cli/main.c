@@ -16,6 +16,9 @@ static const struct command {
 #ifdef TALLYHO_WITH_RELAY
     {"relay", command_relay, "run a relay"},
 #endif
+    {"feed", command_feed, "publish a decoder's receptions"},
+    {"sub", command_sub, "read a relay's streams"},
+    {"inspect", command_inspect, "check, summarise or convert a capture"},
     {"keygen", command_keygen, "make a key"},
     {"pubkey", command_pubkey, "print a key file's public key"},
 };

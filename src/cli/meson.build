@@ -11,3 +11,6 @@ if with_relay
     cli_needs += dependency('jemalloc')
   endif
 endif
+
+cli_sources += files('feed.c', 'inspect.c', 'sub.c')
+cli_needs += [feed, sub]

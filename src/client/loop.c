@@ -1,7 +1,11 @@
 #include "client/loop.h"
 
+#include <unistd.h>
+
 #include "base/log.h"
 #include "base/memory.h"
+
+enum { STOP_PATIENCE_SECONDS = 3 };
 
 struct timer {
     uv_timer_t handle;
@@ -32,26 +36,41 @@ void loop_init(uv_loop_t *loop)
     require(uv_loop_init(loop));
 }
 
-static void on_signal(uv_signal_t *handle, int number)
+static uv_async_t *stopper;
+
+static void on_stop(uv_async_t *handle)
 {
-    (void)number;
     uv_stop(handle->loop);
 }
 
-static uv_handle_t *stop_on(uv_loop_t *loop, int number)
+// Not libuv's signal handles, which would wait for ever behind a write to a pipe that nobody reads.
+static void on_signal(int number)
 {
-    uv_signal_t *handle = memory_new(sizeof *handle);
-    require(uv_signal_init(loop, handle));
-    require(uv_signal_start(handle, on_signal, number));
-    return (uv_handle_t *)handle;
+    int saved = errno;
+    if (number == SIGALRM)
+        _exit(EXIT_SUCCESS);
+    alarm(STOP_PATIENCE_SECONDS);
+    uv_async_send(stopper); // NOLINT(bugprone-signal-handler): libuv documents it as safe here
+    errno = saved;
+}
+
+static void handle_signals(void (*handler)(int))
+{
+    static const int numbers[] = {SIGTERM, SIGINT, SIGALRM};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        sigaction(numbers[i], &action, NULL);
 }
 
 void loop_run_until_signal(uv_loop_t *loop)
 {
-    uv_handle_t *terminate = stop_on(loop, SIGTERM), *interrupt = stop_on(loop, SIGINT);
+    stopper = memory_new(sizeof *stopper);
+    require(uv_async_init(loop, stopper, on_stop));
+    handle_signals(on_signal);
     uv_run(loop, UV_RUN_DEFAULT);
-    uv_close(terminate, free_handle);
-    uv_close(interrupt, free_handle);
+    handle_signals(SIG_DFL);
+    alarm(0);
+    uv_close((uv_handle_t *)stopper, free_handle);
 }
 
 void loop_finish(uv_loop_t *loop)
