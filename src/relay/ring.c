@@ -97,11 +97,16 @@ static void check(int result)
     _exit(1);
 }
 
+static void submit(struct ring *ring)
+{
+    check(io_usubmit(&ring->uring));
+}
+
 static struct io_uring_sqe *next_submission(struct ring *ring)
 {
     struct io_uring_sqe *submission;
     while (!(submission = io_uring_get_sqe(&ring->uring)))
-        ring_submit(ring);
+        submit(ring);
     return submission;
 }
 
@@ -161,14 +166,9 @@ void ring_poll(struct ring *ring)
     check(io_uring_submit_and_get_events(&ring->uring));
 }
 
-void ring_submit(struct ring *ring)
-{
-    check(io_uring_submit(&ring->uring));
-}
-
 void ring_nap(struct ring *ring, micros deadline)
 {
-    ring_submit(ring);
+    submit(ring);
     struct timespec until = clock_timespec(deadline);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
     ring_poll(ring);

@@ -38,8 +38,6 @@ void ring_close(struct ring *ring, int socket);
 
 // Starts what was asked for, and does the receives and sends that have become possible.
 void ring_poll(struct ring *ring);
-// Starts what was asked for, and no more.
-void ring_submit(struct ring *ring);
 // Sleeps to `deadline` whatever arrives, so that one wake-up serves all of it. Then polls.
 void ring_nap(struct ring *ring, micros deadline);
 // Polls until something completes, ring_wake is called or `deadline` passes.

@@ -27,6 +27,15 @@ if h3.found()
   unit_suites += {'region': [files('region.c'), region]}
 endif
 
+if with_relay
+  unit_suites += {
+    'relay': [files('relay_sieve.c', 'relay_tables.c'), relay_core],
+    'simulation': [files('../simulation/deadlines.c', '../simulation/kernel.c',
+                         '../simulation/limits.c', '../simulation/promise.c',
+                         '../simulation/streams.c', '../simulation/world.c'), relay_core],
+  }
+endif
+
 foreach name, suite : unit_suites
   test(name, executable('test-' + name, suite[0], dependencies: [support, suite[1]]),
        workdir: meson.project_source_root(), timeout: 300)
