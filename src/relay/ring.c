@@ -9,7 +9,13 @@
 #include "base/log.h"
 #include "base/memory.h"
 
-enum { SUBMISSIONS = 256, COMPLETIONS = 4096, BUFFER_GROUP = 0, SEND_BIT = 1 };
+enum {
+    SUBMISSIONS = 256,
+    COMPLETIONS = 4096,
+    POLL_COMPLETIONS = 1024,
+    BUFFER_GROUP = 0,
+    SEND_BIT = 1
+};
 enum { POOL_SIZE = RING_BUFFERS * RING_BUFFER_SIZE };
 
 struct ring {
@@ -99,7 +105,7 @@ static void check(int result)
 
 static void submit(struct ring *ring)
 {
-    check(io_usubmit(&ring->uring));
+    check(io_uring_submit(&ring->uring));
 }
 
 static struct io_uring_sqe *next_submission(struct ring *ring)
@@ -161,9 +167,18 @@ void ring_close(struct ring *ring, int socket)
     close(socket);
 }
 
+static void enter(struct ring *ring, unsigned wanted, micros patience)
+{
+    struct timespec limit = clock_timespec(MAX(patience, 0));
+    struct __kernel_timespec timeout = {limit.tv_sec, limit.tv_nsec};
+    struct io_uring_cqe *first;
+    check(io_uring_submit_and_wait_timeout(&ring->uring, &first, wanted, &timeout, NULL));
+}
+
+// Since Linux 6.13, a call does only 20 pieces of deferred work unless it asks for more.
 void ring_poll(struct ring *ring)
 {
-    check(io_uring_submit_and_get_events(&ring->uring));
+    enter(ring, POLL_COMPLETIONS, 0);
 }
 
 void ring_nap(struct ring *ring, micros deadline)
@@ -176,11 +191,7 @@ void ring_nap(struct ring *ring, micros deadline)
 
 void ring_wait(struct ring *ring, micros deadline)
 {
-    micros left = deadline - clock_now();
-    struct timespec limit = clock_timespec(MAX(left, 0));
-    struct __kernel_timespec timeout = {limit.tv_sec, limit.tv_nsec};
-    struct io_uring_cqe *first;
-    check(io_uring_submit_and_wait_timeout(&ring->uring, &first, 1, &timeout, NULL));
+    enter(ring, 1, deadline - clock_now());
 }
 
 void ring_wake(struct ring *ring)

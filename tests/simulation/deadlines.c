@@ -9,7 +9,7 @@ static void begin(void)
     world.step = 20 * MILLISECOND;
 }
 
-TestSuite(deadlines, .init = begin, .fini = world_end);
+TestSuite(deadlines, .init = begin);
 
 static void assert_closed_after(const struct actor *actor, micros duration)
 {
@@ -26,6 +26,7 @@ Test(deadlines, welcome_is_due_after_15_seconds)
     without_hello->greeting.size = 0;
     assert_closed_after(without_hello, 15 * SECOND);
     cr_assert_eq(world_count(disconnects_total[ENDING_TIMEOUT]), 2);
+    world_end();
 }
 
 Test(deadlines, a_trickled_message_must_end_within_30_seconds)
@@ -40,6 +41,7 @@ Test(deadlines, a_trickled_message_must_end_within_30_seconds)
     }
     buffer_free(&sealed);
     assert_closed_after(feeder, 10 * SECOND);
+    world_end();
 }
 
 Test(deadlines, silence_brings_heartbeats_and_ends_after_120_seconds)
@@ -55,6 +57,7 @@ Test(deadlines, silence_brings_heartbeats_and_ends_after_120_seconds)
     assert_closed_after(silent, 88 * SECOND);
     cr_assert_eq(actor_count(silent, RECORD_HEARTBEAT), 3);
     cr_assert_not(beating->socket->closed);
+    world_end();
 }
 
 Test(deadlines, they_stand_still_while_the_relay_does_not_read)
@@ -70,6 +73,7 @@ Test(deadlines, they_stand_still_while_the_relay_does_not_read)
         cr_assert(minute > 1 || actor_count(reader, RECORD_BATCH) < 4);
     }
     cr_assert_eq(actor_count(reader, RECORD_BATCH), 4);
+    world_end();
 }
 
 Test(deadlines, a_send_has_30_seconds)
@@ -79,6 +83,7 @@ Test(deadlines, a_send_has_30_seconds)
     reader->socket->to_peer.capacity = 100;
     actor_publish(feeder, 1000);
     assert_closed_after(reader, 30 * SECOND);
+    world_end();
 }
 
 Test(deadlines, input_after_goodbye_is_discarded_for_5_seconds)
@@ -93,6 +98,7 @@ Test(deadlines, input_after_goodbye_is_discarded_for_5_seconds)
     cr_assert_eq(actor_goodbye(feeder), GOODBYE_PROTOCOL);
     cr_assert_eq(feeder->outbox.size, 0);
     cr_assert_eq(world_count(batches_total[RESULT_ACCEPTED]), 0);
+    world_end();
 }
 
 Test(deadlines, a_subscriber_may_be_5_seconds_behind_and_a_link_30)
@@ -111,6 +117,7 @@ Test(deadlines, a_subscriber_may_be_5_seconds_behind_and_a_link_30)
     cr_assert_eq(world_count(sessions[ROLE_RELAY]), 1);
     world_run(4 * SECOND);
     cr_assert_eq(world_count(sessions[ROLE_RELAY]), 0);
+    world_end();
 }
 
 Test(deadlines, a_beast_reader_gets_a_keep_alive_after_30_seconds)
@@ -122,4 +129,5 @@ Test(deadlines, a_beast_reader_gets_a_keep_alive_after_30_seconds)
     assert_bytes(buffer_span(&reader->heard), support_unhex("1a31 000000000000 00 0000"));
     world_run(200 * SECOND);
     cr_assert_not(reader->saw_end);
+    world_end();
 }

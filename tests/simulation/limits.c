@@ -2,8 +2,6 @@
 
 #include "world.h"
 
-TestSuite(limits, .fini = world_end);
-
 static const struct subscribe DEDUPLICATED = {STREAM_DEDUP};
 
 Test(limits, small_records_cost_4_kib_each)
@@ -19,6 +17,7 @@ Test(limits, small_records_cost_4_kib_each)
     cr_assert(accepted >= 60 && accepted < 200, "%lu", accepted);
     world_run(20 * SECOND);
     cr_assert_eq(world_count(batches_total[RESULT_ACCEPTED]), 200);
+    world_end();
 }
 
 Test(limits, one_address_shares_four_feeders_worth)
@@ -41,6 +40,7 @@ Test(limits, one_address_shares_four_feeders_worth)
     }
     double rate = (double)(world_count(received_bytes_total) - 20 * UINT64_C(60000)) / 22;
     cr_assert_float_eq(rate, 400000, 45000, "%.0f", rate);
+    world_end();
 }
 
 Test(limits, an_address_has_4_subscribers_and_a_few_refusals)
@@ -55,6 +55,7 @@ Test(limits, an_address_has_4_subscribers_and_a_few_refusals)
         cr_assert_eq(actor_goodbye(actor_join_from("192.0.2.1", ROLE_FEEDER, NULL)), GOODBYE_FULL);
     cr_assert_eq(actor_join_from("192.0.2.1", ROLE_FEEDER, NULL)->heard.size, 0);
     cr_assert_eq(actor_goodbye(actor_join_from("192.0.2.2", ROLE_SUBSCRIBER, &DEDUPLICATED)), 0);
+    world_end();
 }
 
 Test(limits, a_full_relay_still_takes_links)
@@ -67,6 +68,7 @@ Test(limits, a_full_relay_still_takes_links)
     first->closing = true;
     world_run(10 * MILLISECOND);
     actor_join(ROLE_FEEDER);
+    world_end();
 }
 
 Test(limits, whoever_is_furthest_behind_pays_for_a_full_backlog)
@@ -87,6 +89,7 @@ Test(limits, whoever_is_furthest_behind_pays_for_a_full_backlog)
     cr_assert_eq(actor_goodbye(early), GOODBYE_FELL_BEHIND);
     cr_assert_eq(actor_count(late, RECORD_BATCH), 100);
     cr_assert_eq(actor_count(quick, RECORD_BATCH), 100);
+    world_end();
 }
 
 Test(limits, a_full_identity_table_waits_a_minute_and_loses_nothing)
@@ -103,6 +106,7 @@ Test(limits, a_full_identity_table_waits_a_minute_and_loses_nothing)
     cr_assert_eq(actor_goodbye(actor_join_from(LOOPBACK, ROLE_FEEDER, NULL)), GOODBYE_FULL);
     world_run(4 * SECOND);
     cr_assert_eq(actor_count(reader, RECORD_BATCH), 1500);
+    world_end();
 }
 
 Test(limits, a_storm_of_handshakes_does_not_hold_up_forwarding)
@@ -118,6 +122,7 @@ Test(limits, a_storm_of_handshakes_does_not_hold_up_forwarding)
     cr_assert_lt(world_count(sessions[ROLE_FEEDER]), 150);
     world_run(SECOND);
     cr_assert_eq(world_count(sessions[ROLE_FEEDER]), 401);
+    world_end();
 }
 
 // With records that the relay skips, which need no signature.
@@ -148,6 +153,7 @@ Test(limits, a_saturated_relay_turns_away_unlisted_subscribers_first)
     cr_assert(newcomer && actor_goodbye(newcomer) == GOODBYE_FULL);
     cr_assert_eq(actor_goodbye(stranger), GOODBYE_FULL);
     cr_assert_eq(actor_goodbye(local), 0);
+    world_end();
 }
 
 // How many bytes a saturated shard reads from a link, for each that it reads from one of 160
@@ -184,10 +190,12 @@ Test(limits, a_link_of_few_signers_weighs_little)
 {
     double weight = weight_of_link(2);
     cr_assert(weight > 1 && weight < 4, "%f", weight);
+    world_end();
 }
 
 Test(limits, a_link_of_many_signers_weighs_as_much_as_they)
 {
     double weight = weight_of_link(80);
     cr_assert(weight > 60 && weight < 100, "%f", weight);
+    world_end();
 }

@@ -2,8 +2,6 @@
 
 #include "world.h"
 
-TestSuite(streams, .fini = world_end);
-
 static struct subscribe around(struct site site, uint8_t streams, int resolution)
 {
     struct subscribe subscribe = {streams, 1};
@@ -51,6 +49,7 @@ Test(streams, catching_up_on_100000_descriptions_stalls_nothing)
     cr_assert_eq(actor_count(newcomer, RECORD_RECEIVER_INFO), 100001);
     cr_assert_eq(actor_count(newcomer, RECORD_BATCH), 50);
     cr_assert_eq(actor_goodbye(newcomer), 0);
+    world_end();
 }
 
 Test(streams, one_link_spreads_over_every_shard)
@@ -65,6 +64,7 @@ Test(streams, one_link_spreads_over_every_shard)
     for (size_t i = 0; i < 4; i++)
         cr_assert_gt(world.hub->shards[i]->counters.batches_total[RESULT_ACCEPTED], 60);
     cr_assert_eq(actor_count(link, RECORD_BATCH), 0, "never back to its source");
+    world_end();
 }
 
 Test(streams, the_world_and_63_region_sets_at_once)
@@ -88,6 +88,7 @@ Test(streams, the_world_and_63_region_sets_at_once)
         cr_assert_eq(actor_goodbye(readers[i]), 0);
         cr_assert_eq(actor_count(readers[i], RECORD_RELAY_BATCH) > 0, i == 0 || i == 5 || i >= 63);
     }
+    world_end();
 }
 
 Test(streams, a_strangers_cells_are_widened_to_resolution_6)
@@ -101,6 +102,7 @@ Test(streams, a_strangers_cells_are_widened_to_resolution_6)
     world_run(SECOND);
     cr_assert_eq(actor_count(stranger, RECORD_RELAY_BATCH), 1);
     cr_assert_eq(actor_count(local, RECORD_RELAY_BATCH), 0);
+    world_end();
 }
 
 Test(streams, of_many_subscribes_in_a_second_the_latest_is_applied)
@@ -119,6 +121,7 @@ Test(streams, of_many_subscribes_in_a_second_the_latest_is_applied)
     world_run(50 * MILLISECOND);
     cr_assert_eq(actor_count(reader, RECORD_RECEIVER_INFO), 2);
     cr_assert_eq(actor_count(reader, RECORD_BATCH), 1);
+    world_end();
 }
 
 Test(streams, a_drain_is_spread_over_its_window_and_loses_nothing)
@@ -138,6 +141,7 @@ Test(streams, a_drain_is_spread_over_its_window_and_loses_nothing)
     for (size_t i = 0; i < COUNT(feeders); i++)
         cr_assert_eq(actor_goodbye(feeders[i]), GOODBYE_LEAVING);
     cr_assert_eq(actor_count(link, RECORD_BATCH), COUNT(feeders));
+    world_end();
 }
 
 Test(streams, a_new_policy_ends_only_the_sessions_that_it_would_refuse)
@@ -161,4 +165,5 @@ Test(streams, a_new_policy_ends_only_the_sessions_that_it_would_refuse)
     cr_assert_eq(actor_count(kept, RECORD_RATE_LIMIT), 2);
     cr_assert_eq(world_count(batches_total[RESULT_BANNED]), 1);
     cr_assert_eq(world_count(descriptions), 1);
+    world_end();
 }

@@ -34,7 +34,8 @@ extern struct world world;
 struct capacities world_capacities(void);
 void world_begin_with(uint64_t seed, size_t shard_count, struct capacities capacities);
 void world_begin(size_t shard_count);
-// Closes everything, and checks that the relay then holds nothing.
+// Closes everything, and checks that the relay then holds nothing. Criterion would ignore its
+// failure in a .fini.
 void world_end(void);
 void world_step(void);
 void world_run(micros duration);
