@@ -21,7 +21,7 @@ unit_suites = {
   'lanes': [files('lanes_backend.c', 'lanes_curve.c', 'lanes_hash.c', 'lanes_key_cache.c',
                   'lanes_sample.c', 'lanes_vectors.c', 'lanes_verifier.c'), lanes_field_tests],
   'ovx': [files('ovx_link.c', 'ovx_session.c'), ovx],
-  'sim': [files('sim.c'), sim],
+  'sim': [files('sim.c', 'sim_world.c'), sim],
 }
 if h3.found()
   unit_suites += {'region': [files('region.c'), region]}
