@@ -1,4 +1,5 @@
 subdir('lanes')
 if with_relay
   subdir('harness')
+  subdir('mlat')
 endif

@@ -16,5 +16,8 @@ endif
 subdir('sub')
 subdir('feed')
 subdir('modes')
+if with_relay
+  subdir('mlat')
+endif
 subdir('sim')
 subdir('cli')

@@ -58,6 +58,15 @@ bool option_endpoint(const struct option_spec *spec, const char *text, void *fie
     return endpoint_parse(text, (uint16_t)spec->least, field, error);
 }
 
+bool option_endpoint_or_off(const struct option_spec *spec, const char *text, void *field,
+                            struct error *error)
+{
+    if (strcasecmp(text, "off") != 0)
+        return option_endpoint(spec, text, field, error);
+    *(struct endpoint *)field = (struct endpoint){0};
+    return true;
+}
+
 bool option_network(const struct option_spec *spec, const char *text, void *field,
                     struct error *error)
 {

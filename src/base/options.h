@@ -35,6 +35,8 @@ option_parser option_text;     // char *
 option_parser option_number;   // uint64_t
 option_parser option_endpoint; // struct endpoint
 option_parser option_network;  // struct network
+// struct endpoint, with port 0 for "off".
+option_parser option_endpoint_or_off;
 // char *. The file's lines are `name = value` for each flag that the command line leaves out.
 option_parser option_config;
 

@@ -19,5 +19,6 @@ int command_relay(int argc, char **argv);
 int command_feed(int argc, char **argv);
 int command_sub(int argc, char **argv);
 int command_inspect(int argc, char **argv);
+int command_mlat(int argc, char **argv);
 int command_keygen(int argc, char **argv);
 int command_pubkey(int argc, char **argv);

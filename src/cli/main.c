@@ -15,6 +15,7 @@ static const struct command {
     {"secret", command_secret, "make a password for the operator link"},
 #ifdef TALLYHO_WITH_RELAY
     {"relay", command_relay, "run a relay"},
+    {"mlat", command_mlat, "locate aircraft from their times of arrival"},
 #endif
     {"feed", command_feed, "publish a decoder's receptions"},
     {"sub", command_sub, "read a relay's streams"},

@@ -7,6 +7,8 @@ cli_needs += ovx
 if with_relay
   cli_sources += files('relay.c')
   cli_needs += [service, declare_dependency(compile_args: '-DTALLYHO_WITH_RELAY')]
+  cli_sources += files('mlat.c')
+  cli_needs += mlat
   if not sanitized
     cli_needs += dependency('jemalloc')
   endif

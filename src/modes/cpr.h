@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "modes/earth.h"
+
 enum { CPR_STEPS = 1 << 17 };
 
 struct cpr {
@@ -17,3 +19,9 @@ double cpr_zone_height(bool odd);
 double cpr_zone_width(double lat, bool odd);
 
 struct cpr cpr_encode(double lat, double lon, bool odd);
+// The place nearest to `near` that the report can mean: right if that is within 300 km.
+// Both set only the latitude and longitude, and fail for a place beyond a pole.
+bool cpr_decode_near(struct cpr report, struct geodetic near, struct geodetic *place);
+// The place of `report`, given one of the other parity from within 5 km. Also fails if the two
+// lie on either side of a latitude at which the zones change.
+bool cpr_decode_pair(struct cpr report, struct cpr other, struct geodetic *place);

@@ -11,15 +11,6 @@
 enum { METRICS_PORT = 10901, BEAST_PORT = 30005, MAX_KEYS = 16, MAX_UPSTREAMS = 64 };
 #define FIVE_SECONDS_OF_THE_WORLD (UINT64_C(1280) * 1000 * 1000)
 
-static bool option_endpoint_or_off(const struct option_spec *spec, const char *text, void *field,
-                                   struct error *error)
-{
-    if (strcasecmp(text, "off") != 0)
-        return option_endpoint(spec, text, field, error);
-    *(struct endpoint *)field = (struct endpoint){0};
-    return true;
-}
-
 // "any" is kept as a key of zeros, which no party can hold.
 static bool option_key_or_any(const struct option_spec *spec, const char *text, void *field,
                               struct error *error)

@@ -1,0 +1,9 @@
+# The unit tests play the same scenes.
+mlat_trials = declare_dependency(
+  include_directories: include_directories('.'),
+  dependencies: [mlat, sim],
+  link_with: static_library('mlat-trials', files('scene.c', 'score.c', 'trial.c'),
+                            dependencies: [mlat, sim]))
+
+executable('bench-mlat', files('cost.c', 'locards.c', 'main.c', 'skies.c'),
+           dependencies: mlat_trials)

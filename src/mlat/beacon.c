@@ -1,0 +1,73 @@
+#include "mlat/beacon.h"
+
+#include "mlat/quantile.h"
+#include "mlat/sync.h"
+
+#define WILD_DEVIATIONS 5.0
+#define MOST_DOUBT 1000.0
+// Makes a median of squares an estimate of their mean.
+#define MEDIAN_TO_VARIANCE 2.2
+
+static nanos sent_according_to(const struct sighting *sighting)
+{
+    return clock_shared(&sighting->receiver->clock, sighting->local) - (nanos)sighting->flight;
+}
+
+// The trusted, if they are enough to outvote one; else all that have no fault.
+static size_t choose_voters(struct sighting *sightings, size_t count, struct sighting **voters)
+{
+    size_t chosen = 0;
+    for (size_t i = 0; i < count; i++)
+        if (receiver_is_trusted(sightings[i].receiver))
+            voters[chosen++] = &sightings[i];
+    if (chosen >= 3)
+        return chosen;
+    chosen = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!sightings[i].receiver->health.fault)
+            voters[chosen++] = &sightings[i];
+    return chosen;
+}
+
+// A wrong position shows as errors that are large for most receivers, not for a few.
+static double doubt_of(struct sighting *const *voters, size_t count)
+{
+    if (count < 4)
+        return 0;
+    double values[MAX_BEACON_COPIES];
+    for (size_t i = 0; i < count; i++)
+        values[i] = MEDIAN_TO_VARIANCE * squared(voters[i]->error) - 2 * voters[i]->variance;
+    return greater(median(values, count), 0);
+}
+
+bool beacon_agree(struct sighting *sightings, size_t count, struct consensus *consensus)
+{
+    struct sighting *voters[MAX_BEACON_COPIES];
+    size_t votes = choose_voters(sightings, count, voters);
+    if (votes == 0)
+        return false;
+    double values[MAX_BEACON_COPIES];
+    nanos first = sent_according_to(voters[0]);
+    for (size_t i = 0; i < votes; i++)
+        values[i] = (double)(sent_according_to(voters[i]) - first);
+    *consensus = (struct consensus){first + (nanos)median(values, votes)};
+
+    for (struct sighting *each = sightings; each < sightings + count; each++) {
+        const struct receiver *receiver = each->receiver;
+        each->error = (double)(sent_according_to(each) - consensus->sent);
+        each->variance = receiver->health.noise + clock_variance(&receiver->clock, each->local);
+    }
+    consensus->doubt = doubt_of(voters, votes);
+    // The median is one receiver's word, with its error.
+    double of_median = 0;
+    for (size_t i = 0; i < votes; i++)
+        if (voters[i]->error == 0)
+            of_median = 2 * voters[i]->variance / (double)votes;
+    for (struct sighting *each = sightings; each < sightings + count; each++) {
+        double expected = each->variance + of_median + consensus->doubt;
+        each->wild = squared(each->error) > squared(WILD_DEVIATIONS) * expected;
+    }
+    for (size_t i = 0; i < votes; i++)
+        consensus->agreeing += !voters[i]->wild;
+    return 2 * consensus->agreeing > votes && consensus->doubt < squared(MOST_DOUBT);
+}

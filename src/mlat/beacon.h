@@ -1,0 +1,23 @@
+// What the clocks of one timebase say of the moment at which a beacon was sent.
+#pragma once
+
+#include "mlat/roster.h"
+
+struct sighting {
+    struct receiver *receiver;
+    nanos local;
+    double flight; // from the aircraft to the receiver
+    // Set by beacon_agree:
+    double error;    // how much later than the consensus it says the beacon was sent
+    double variance; // that its noise and its clock explain
+    bool wild;
+};
+
+struct consensus {
+    nanos sent;
+    double doubt; // the variance that the beacon adds to each error, by a poor position
+    size_t agreeing;
+};
+
+// For sightings on one timebase. Faulty receivers have no say. Fails if there is no majority.
+bool beacon_agree(struct sighting *sightings, size_t count, struct consensus *consensus);

@@ -1,0 +1,41 @@
+// How well a receiver's times agree with the others', and whether that makes it faulty.
+#pragma once
+
+#include <stdbool.h>
+
+enum fault {
+    FAULT_NONE,
+    FAULT_NO_CLOCK, // no offset and drift explain its times
+    FAULT_SCATTER,  // they stray much more than its neighbours'
+    FAULT_WILD,     // a share of them are far off
+    FAULT_REPLIES,  // they contradict fixes
+    FAULT_END,
+};
+
+struct health {
+    enum fault fault;
+    // Against ADS-B:
+    double noise; // a variance, in square nanoseconds
+    double evidence, wild_share;
+    unsigned wild_run, failed_fits;
+    // Against fixes: the mean square of its errors, in standard deviations.
+    double misfit;
+};
+
+struct health health_new(void);
+
+// `error` is a square. `weight`, up to 1, is how much a measure of noise it is.
+void health_note_error(struct health *health, double error, double weight);
+// Returns whether so many came in a row that the clock must have jumped.
+bool health_note_wild(struct health *health);
+void health_note_fit(struct health *health, double noise);
+void health_note_misfit(struct health *health, double deviations);
+
+// Whether enough is known to let it into fixes, if it has no fault.
+bool health_is_proven(const struct health *health);
+// Sets `fault`, given the noise that is usual in the network.
+void health_judge(struct health *health, double usual_noise);
+
+// For a metric's label, and for a person.
+const char *fault_name(enum fault fault);
+const char *fault_explanation(enum fault fault);

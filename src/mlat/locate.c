@@ -1,0 +1,184 @@
+#include "mlat/locate.h"
+
+#include <stdlib.h>
+
+// Root mean square errors, in metres.
+#define WORST_FIX 500.0
+#define WORST_SOLUTION 2000.0
+#define WORST_GUESS 3000.0
+
+#define FIX_INTERVAL (900 * MILLISECOND * NANOS_PER_MICRO)
+#define SEARCH_INTERVAL (200 * MILLISECOND)
+#define ALTITUDE_LIFE (30 * SECOND)
+#define ALTITUDE_PATIENCE (10 * SECOND)
+#define USUAL_CLIMB 8.0 // metres a second
+#define ANY_HEIGHT 6000.0
+enum { MISSES_TO_RESTART = 3, LEAST_WITHOUT_ALTITUDE = 5, LEAST_TO_BLAME = 5 };
+
+struct attempt {
+    struct puzzle puzzle;
+    struct receiver *receivers[MAX_ARRIVALS];
+    size_t eligible;
+    nanos time; // Unix
+    struct solution solution;
+};
+
+const char *outcome_name(enum outcome outcome)
+{
+    static const char *const NAMES[OUTCOME_END] = {
+        "solved",        "too_few_receivers", "no_altitude", "no_solution",
+        "poor_geometry", "off_track",         "skipped",
+    };
+    return NAMES[outcome];
+}
+
+static void pose(struct attempt *attempt, const struct match *match, const struct roster *roster)
+{
+    struct puzzle *puzzle = &attempt->puzzle;
+    puzzle->count = attempt->eligible = 0;
+    attempt->time = 0;
+    for (const struct copy *copy = match->copies; copy < match->copies + match->count; copy++) {
+        struct receiver *receiver = receiver_of_copy(roster, copy);
+        if (!receiver || receiver->clock.base != match->base || !receiver->dated)
+            continue;
+        nanos shared = clock_shared(&receiver->clock, copy->local);
+        bool trusted = receiver_is_trusted(receiver);
+        attempt->receivers[puzzle->count] = receiver;
+        puzzle->arrivals[puzzle->count++] = (struct arrival){
+            receiver->position,
+            (double)(shared - match->shared) * METRES_PER_NANO,
+            receiver->health.noise * squared(METRES_PER_NANO),
+            clock_variance(&receiver->clock, copy->local) * squared(METRES_PER_NANO),
+            trusted,
+        };
+        if (trusted && (!attempt->eligible++ || shared + receiver->to_unix < attempt->time))
+            attempt->time = shared + receiver->to_unix;
+    }
+}
+
+// Of the last one heard and those of later transmissions that still wait, the nearest in time.
+static struct altitude nearest_altitude(const struct aircraft *aircraft, micros sent)
+{
+    struct altitude nearest = aircraft->altitude;
+    for (size_t i = 0; i < aircraft->match_count; i++) {
+        const struct match *later = &aircraft->matches[i];
+        int32_t feet;
+        if ((!nearest.known || llabs(later->sent - sent) < llabs(nearest.sent - sent)) &&
+            later->count >= 2 && frame_altitude(later->frame, &feet))
+            nearest = (struct altitude){true, feet, later->sent};
+    }
+    nearest.known &= llabs(nearest.sent - sent) < ALTITUDE_LIFE;
+    return nearest;
+}
+
+static bool set_height(struct attempt *attempt, struct aircraft *aircraft, micros sent,
+                       const struct atmosphere *atmosphere)
+{
+    struct puzzle *puzzle = &attempt->puzzle;
+    struct altitude altitude = aircraft->altitude = nearest_altitude(aircraft, sent);
+    if (!altitude.known) {
+        puzzle->height = ANY_HEIGHT;
+        puzzle->height_variance = squared(ANY_HEIGHT / 2);
+        return attempt->eligible >= LEAST_WITHOUT_ALTITUDE &&
+               sent - aircraft->first_heard > ALTITUDE_PATIENCE;
+    }
+    struct height height = atmosphere_height(atmosphere, altitude.feet * FOOT);
+    puzzle->height = height.metres;
+    puzzle->height_variance =
+        height.variance + squared(USUAL_CLIMB * seconds_of_micros(sent - altitude.sent));
+    return true;
+}
+
+static bool is_within(const struct solution *solution, double metres)
+{
+    return solution->error.east + solution->error.north < squared(metres);
+}
+
+static enum outcome follow(struct aircraft *aircraft, struct attempt *attempt,
+                           struct track *predicted)
+{
+    if (!solver_refine(&attempt->puzzle, predicted->position, track_variance(predicted),
+                       &attempt->solution))
+        return OUTCOME_NO_SOLUTION;
+    if (!is_within(&attempt->solution, WORST_SOLUTION))
+        return OUTCOME_POOR_GEOMETRY;
+    if (!track_correct(predicted, &attempt->solution))
+        return OUTCOME_OFF_TRACK;
+    aircraft->track = *predicted;
+    return OUTCOME_SOLVED;
+}
+
+static enum outcome search(struct aircraft *aircraft, struct attempt *attempt, micros sent)
+{
+    if (attempt->eligible < 4)
+        return OUTCOME_TOO_FEW;
+    if (llabs(sent - aircraft->searched) < SEARCH_INTERVAL)
+        return OUTCOME_SKIPPED;
+    bool solved = solver_search(&attempt->puzzle, &attempt->solution);
+    if (!solved || !is_within(&attempt->solution, WORST_SOLUTION)) {
+        aircraft->searched = sent;
+        return solved ? OUTCOME_POOR_GEOMETRY : OUTCOME_NO_SOLUTION;
+    }
+    track_start(&aircraft->track, attempt->time, &attempt->solution);
+    return OUTCOME_SOLVED;
+}
+
+static enum outcome update_track(struct aircraft *aircraft, struct attempt *attempt, micros sent)
+{
+    struct track predicted;
+    enum outcome outcome = OUTCOME_SKIPPED;
+    if (track_predict(&aircraft->track, attempt->time, &predicted)) {
+        if (track_variance(&predicted) > squared(WORST_GUESS))
+            return search(aircraft, attempt, sent);
+        outcome = follow(aircraft, attempt, &predicted);
+    } else if (!aircraft->track.started || attempt->time > aircraft->track.time) {
+        return search(aircraft, attempt, sent);
+    }
+    if (outcome == OUTCOME_SOLVED || ++aircraft->misses < MISSES_TO_RESTART)
+        return outcome;
+    // A stream of late copies must not wind a good track back.
+    bool late =
+        outcome == OUTCOME_SKIPPED && aircraft->track.time - attempt->time < 10 * NANOS_PER_SECOND;
+    return late ? outcome : search(aircraft, attempt, sent);
+}
+
+enum outcome locate(struct aircraft *aircraft, const struct match *match,
+                    const struct roster *roster, const struct atmosphere *atmosphere)
+{
+    if (match->count < 3)
+        return OUTCOME_TOO_FEW;
+    struct attempt attempt;
+    pose(&attempt, match, roster);
+    if (attempt.eligible < 3)
+        return OUTCOME_TOO_FEW;
+    if (!set_height(&attempt, aircraft, match->sent, atmosphere))
+        return OUTCOME_NO_ALTITUDE;
+    enum outcome outcome = update_track(aircraft, &attempt, match->sent);
+    if (outcome != OUTCOME_SOLVED)
+        return outcome;
+    aircraft->misses = 0;
+    aircraft->receivers = attempt.solution.used;
+    for (size_t i = 0; i < attempt.puzzle.count && attempt.solution.used >= LEAST_TO_BLAME; i++)
+        health_note_misfit(&attempt.receivers[i]->health, attempt.puzzle.arrivals[i].deviations);
+    return outcome;
+}
+
+bool locate_fix(struct aircraft *aircraft, struct fix *fix)
+{
+    const struct track *track = &aircraft->track;
+    if (!track->started || llabs(track->time - aircraft->published) < FIX_INTERVAL ||
+        !(track_variance(track) < squared(WORST_FIX)))
+        return false;
+    aircraft->published = track->time;
+    struct geodetic place = geodetic_from_ecef(track->position);
+    *fix = (struct fix){
+        .address = aircraft->address,
+        .time_ms = (uint64_t)llround((double)track->time * 1e-6),
+        .lat_e7 = (int32_t)lround(place.lat * 1e7),
+        .lon_e7 = (int32_t)lround(place.lon * 1e7),
+        .alt_ft = aircraft->altitude.known ? aircraft->altitude.feet : FIX_NO_ALTITUDE,
+        .sigma_m = (uint32_t)ceil(sqrt(track_variance(track))),
+        .receivers = (uint16_t)aircraft->receivers,
+    };
+    return true;
+}

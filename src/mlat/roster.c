@@ -1,0 +1,253 @@
+#include "mlat/roster.h"
+
+#include "base/memory.h"
+#include "mlat/quantile.h"
+
+#define SILENCE MINUTE
+// Feeders sign a description anew every ten minutes.
+#define DESCRIPTION_LIFE (30 * MINUTE)
+#define NO_COUNTER ((UINT64_C(1) << 48) - 1)
+enum { LOWEST_SITE = -500, HIGHEST_SITE = 9000 };
+
+struct description {
+    struct table_entry entry;
+    struct key key;
+    uint64_t issued_ms;
+    micros described, heard;
+    bool located;
+    struct site site;
+    uint8_t clock;
+    struct receiver *receiver; // or NULL
+};
+
+const char *standing_name(enum standing standing)
+{
+    static const char *const NAMES[STANDING_END] = {
+        "used", "unsynchronised", "faulty", "no_exact_site", "unknown_clock", "no_room",
+    };
+    return NAMES[standing];
+}
+
+void roster_init(struct roster *roster)
+{
+    *roster = (struct roster){.items = memory_zeroed(MAX_RECEIVERS, sizeof(struct receiver))};
+    table_init(&roster->descriptions, struct description, entry, key);
+}
+
+static void release(struct roster *roster, struct description *description)
+{
+    if (!description->receiver)
+        return;
+    *description->receiver = (struct receiver){0};
+    roster->vacant[roster->vacant_count++] = description->receiver - roster->items;
+    description->receiver = NULL;
+}
+
+static void forget_older(struct roster *roster, micros limit)
+{
+    struct table *table = &roster->descriptions;
+    for (struct description *each = table_next(table, NULL), *next; each; each = next) {
+        next = table_next(table, each);
+        if (each->described < limit && each->heard < limit) {
+            release(roster, each);
+            table_remove(table, each);
+            free(each);
+        }
+    }
+}
+
+void roster_free(struct roster *roster)
+{
+    forget_older(roster, INT64_MAX);
+    table_free(&roster->descriptions);
+    free(roster->items);
+}
+
+static bool has_exact_site(const struct description *description)
+{
+    struct site site = description->site;
+    return description->located && site.precision_m == 0 && llabs(site.lat_e7) <= 900000000 &&
+           llabs(site.lon_e7) <= 1800000000 && site.alt_m >= LOWEST_SITE &&
+           site.alt_m <= HIGHEST_SITE;
+}
+
+static bool has_known_clock(const struct description *description)
+{
+    return description->clock != RECEIVER_CLOCK_UNKNOWN && description->clock < RECEIVER_CLOCK_END;
+}
+
+void roster_describe(struct roster *roster, const struct key *key, const struct receiver_info *info,
+                     micros now)
+{
+    struct description *held = table_find(&roster->descriptions, key);
+    if (!held) {
+        if (roster->descriptions.count == MAX_DESCRIPTIONS)
+            return;
+        held = memory_new(sizeof *held);
+        *held = (struct description){.key = *key, .heard = now - SILENCE};
+        table_insert(&roster->descriptions, held);
+    } else if (info->issued_ms <= held->issued_ms && now - held->described < DESCRIPTION_LIFE) {
+        return;
+    }
+    if (info->located != held->located || info->clock != held->clock ||
+        memcmp(&info->site, &held->site, sizeof held->site) != 0)
+        release(roster, held);
+    held->issued_ms = info->issued_ms;
+    held->described = now;
+    held->located = info->located;
+    held->site = info->site;
+    held->clock = info->clock;
+}
+
+static struct receiver *seat(struct roster *roster, struct description *description)
+{
+    if (!roster->vacant_count && roster->count == MAX_RECEIVERS)
+        return NULL;
+    size_t index = roster->vacant_count ? roster->vacant[--roster->vacant_count] : roster->count++;
+    struct site site = description->site;
+    struct geodetic place = {site.lat_e7 * 1e-7, site.lon_e7 * 1e-7, site.alt_m};
+    roster->items[index] = (struct receiver){description, ecef_from_geodetic(place),
+                                             .health = health_new(), .island = index};
+    return description->receiver = &roster->items[index];
+}
+
+// Its health stays: a restart mends neither a wrong site nor a liar.
+static void reset_clock(struct roster *roster, struct receiver *receiver)
+{
+    bool gps = receiver->description->clock == RECEIVER_CLOCK_RADARCAPE_GPS;
+    roster->eras += roster->eras == UINT32_MAX ? 2 : 1; // never 0, as in a free place
+    receiver->era = roster->eras;
+    receiver->clock = gps ? clock_of_gps() : (struct clock){0};
+    receiver->gps_samples = receiver->free_samples = (struct clock_samples){0};
+    receiver->dated = false;
+}
+
+struct receiver *roster_admit(struct roster *roster, const struct form *form,
+                              const struct batch *batch, micros now)
+{
+    struct description *description = table_find(&roster->descriptions, form->key);
+    if (!description)
+        return NULL;
+    description->heard = now;
+    if (!has_exact_site(description) || !has_known_clock(description))
+        return NULL;
+    struct receiver *receiver = description->receiver;
+    if (!receiver && !(receiver = seat(roster, description)))
+        return NULL;
+    bool same_boot = receiver->era && form->boot == receiver->boot;
+    if (same_boot && form->sequence < receiver->sequence)
+        return batch->epoch == receiver->epoch ? receiver : NULL;
+    if (!same_boot || batch->epoch != receiver->epoch)
+        reset_clock(roster, receiver);
+    receiver->boot = form->boot;
+    receiver->sequence = form->sequence;
+    receiver->epoch = batch->epoch;
+    return receiver;
+}
+
+static double usual_noise(const struct roster *roster)
+{
+    double noises[MAX_RECEIVERS];
+    size_t count = 0;
+    for (size_t i = 0; i < roster->count; i++)
+        if (roster->items[i].clock.base && health_is_proven(&roster->items[i].health))
+            noises[count++] = roster->items[i].health.noise;
+    return count ? median(noises, count) : 0;
+}
+
+static void report(struct roster *roster, struct receiver *receiver, micros now)
+{
+    enum fault fault = receiver->health.fault;
+    if (!fault == !receiver->reported || !log_limit_allows(&roster->log_limit, now))
+        return;
+    receiver->reported = fault;
+    log_printf(fault ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO, "receiver %s is %s: %s",
+               key_text(&receiver->description->key).text, fault ? "left out" : "back",
+               fault_explanation(fault));
+}
+
+void roster_review(struct roster *roster, micros now)
+{
+    double usual = usual_noise(roster);
+    for (size_t i = 0; i < roster->count; i++) {
+        struct receiver *receiver = &roster->items[i];
+        if (!receiver->description)
+            continue;
+        health_judge(&receiver->health, usual);
+        report(roster, receiver, now);
+        // A GPS receiver's bias is worth keeping through a quiet night.
+        micros patience = receiver->clock.disciplined ? DAY : 5 * SILENCE;
+        if (now - receiver->description->heard >
+            (roster->count < MAX_RECEIVERS ? patience : SILENCE))
+            release(roster, receiver->description);
+    }
+    if (now / SECOND % 60 == 0)
+        forget_older(
+            roster,
+            now - (roster->descriptions.count < MAX_DESCRIPTIONS / 2 ? DAY : DESCRIPTION_LIFE));
+}
+
+void roster_restart(struct roster *roster, micros now)
+{
+    const struct table *table = &roster->descriptions;
+    for (struct description *each = table_next(table, NULL); each; each = table_next(table, each)) {
+        release(roster, each);
+        each->described = now - DESCRIPTION_LIFE;
+        each->heard = now - SILENCE;
+    }
+}
+
+static enum standing standing_of(const struct description *description)
+{
+    if (!has_exact_site(description))
+        return STANDING_NO_SITE;
+    if (!has_known_clock(description))
+        return STANDING_NO_CLOCK;
+    if (!description->receiver)
+        return STANDING_NO_ROOM;
+    if (description->receiver->health.fault)
+        return STANDING_FAULTY;
+    return receiver_is_trusted(description->receiver) ? STANDING_USED : STANDING_UNSYNCHRONISED;
+}
+
+void roster_count(const struct roster *roster, micros now, size_t standings[STANDING_END],
+                  size_t faults[FAULT_END])
+{
+    const struct table *table = &roster->descriptions;
+    for (struct description *each = table_next(table, NULL); each; each = table_next(table, each)) {
+        if (now - each->heard >= SILENCE)
+            continue;
+        standings[standing_of(each)]++;
+        faults[each->receiver ? each->receiver->health.fault : FAULT_NONE]++;
+    }
+}
+
+enum fault roster_fault(const struct roster *roster, const struct key *key)
+{
+    const struct description *description = table_find(&roster->descriptions, key);
+    return description && description->receiver ? description->receiver->health.fault : FAULT_NONE;
+}
+
+bool receiver_local_time(const struct receiver *receiver, uint64_t counter, micros now,
+                         nanos *local)
+{
+    if (counter == 0 || counter == NO_COUNTER)
+        return false;
+    if (!receiver->clock.disciplined) {
+        *local = (nanos)(counter * 1000 / 12);
+        return true;
+    }
+    // The time of day, on the day that puts it nearest to now.
+    const nanos day = DAY * NANOS_PER_MICRO;
+    nanos second = (nanos)(counter >> 30), fraction = (nanos)(counter & ((1 << 30) - 1));
+    nanos of_day = second * NANOS_PER_SECOND + fraction;
+    *local = of_day + (now * NANOS_PER_MICRO - of_day + day + day / 2) / day * day - day;
+    return second <= DAY / SECOND && fraction < NANOS_PER_SECOND;
+}
+
+bool receiver_is_trusted(const struct receiver *receiver)
+{
+    const struct health *health = &receiver->health;
+    return receiver->clock.base && !health->fault && health->wild_run < 2 &&
+           (receiver->clock.disciplined || health_is_proven(health));
+}

@@ -1,0 +1,98 @@
+// The receivers that the engine knows: their sites, their counters and their standing.
+#pragma once
+
+#include "base/log.h"
+#include "base/table.h"
+#include "mlat/clock.h"
+#include "mlat/health.h"
+#include "wire/batch.h"
+#include "wire/receiver_info.h"
+
+// Those that can take part, and all that are described.
+enum { MAX_RECEIVERS = 4096, MAX_DESCRIPTIONS = 1 << 17 };
+
+enum standing {
+    STANDING_USED,
+    STANDING_UNSYNCHRONISED,
+    STANDING_FAULTY,
+    STANDING_NO_SITE, // none declared, rounded, or off the Earth
+    STANDING_NO_CLOCK,
+    STANDING_NO_ROOM,
+    STANDING_END,
+};
+
+const char *standing_name(enum standing standing);
+
+// One that has an exact site and a known kind of clock, and has been heard lately.
+struct receiver {
+    struct description *description; // NULL in a free place
+    struct ecef position;
+    uint32_t era; // changes whenever its earlier times stop being comparable
+    struct clock clock;
+    struct health health;
+    enum fault reported;
+
+    uint64_t boot, sequence;
+    uint32_t epoch;
+    struct batch_end {
+        nanos local;
+        micros arrival, wall;
+    } latest;
+
+    // For sync.c and timebases.c.
+    struct clock_samples gps_samples, free_samples;
+    micros clock_started, clock_corrected;
+    unsigned lent, foundings;
+    uint16_t island;
+    bool dated;
+    nanos to_unix; // what turns shared time into Unix time, once dated
+};
+
+// One receiver's hearing of a transmission.
+struct copy {
+    nanos local;
+    uint32_t era;
+    uint16_t receiver;
+};
+
+struct roster {
+    struct table descriptions;
+    struct receiver *items; // MAX_RECEIVERS places
+    size_t count;           // of places ever used
+    uint16_t vacant[MAX_RECEIVERS];
+    size_t vacant_count;
+    uint32_t eras;
+    struct log_limit log_limit;
+};
+
+void roster_init(struct roster *roster);
+void roster_free(struct roster *roster);
+
+void roster_describe(struct roster *roster, const struct key *key, const struct receiver_info *info,
+                     micros now);
+// The sender of a batch, reset if its boot or epoch is new. NULL if the batch is of no use.
+struct receiver *roster_admit(struct roster *roster, const struct form *form,
+                              const struct batch *batch, micros now);
+// Judges them, logs what changed, and lets go of the silent.
+void roster_review(struct roster *roster, micros now);
+// Forgets all but the descriptions.
+void roster_restart(struct roster *roster, micros now);
+// Of those heard in the last minute.
+void roster_count(const struct roster *roster, micros now, size_t standings[STANDING_END],
+                  size_t faults[FAULT_END]);
+// FAULT_NONE for an unknown key too.
+enum fault roster_fault(const struct roster *roster, const struct key *key);
+
+// NULL if it has been reset since.
+static inline struct receiver *receiver_of_copy(const struct roster *roster,
+                                                const struct copy *copy)
+{
+    struct receiver *receiver = &roster->items[copy->receiver];
+    return receiver->era == copy->era ? receiver : NULL;
+}
+
+// Fails for a counter that says nothing.
+bool receiver_local_time(const struct receiver *receiver, uint64_t counter, micros now,
+                         nanos *local);
+// Whether its times may move a fix.
+bool receiver_is_trusted(const struct receiver *receiver);

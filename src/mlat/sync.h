@@ -1,0 +1,17 @@
+// Clock synchronisation. A beacon is a transmission from a known place: an ADS-B position. Each
+// round judges every receiver against the beacons since the last, and corrects all clocks at once.
+#pragma once
+
+#include "mlat/roster.h"
+
+enum { MAX_BEACON_COPIES = 512 };
+
+struct sync;
+struct sync *sync_new(struct roster *roster);
+void sync_free(struct sync *sync);
+
+// At most MAX_BEACON_COPIES, from distinct receivers.
+void sync_add_beacon(struct sync *sync, struct ecef origin, const struct copy *copies,
+                     size_t count);
+// About once a second.
+void sync_round(struct sync *sync, micros now);

@@ -1,0 +1,188 @@
+#include "mlat/timebases.h"
+
+#include <stdlib.h>
+
+#include "mlat/quantile.h"
+
+// How long a clock, or a group of them, stays comparable with others when nothing ties them.
+#define HOLDOVER (30 * SECOND)
+// A founder whom nobody could follow in this long and this many beacons is likely at fault.
+#define FOUNDER_PATIENCE (3 * SECOND)
+enum { FOUNDER_BEACONS = 24 };
+
+#define FRESH (3 * SECOND)
+// In nanoseconds: how closely set wall clocks agree, and how long a batch may take to come.
+#define WALL_AGREEMENT 30e6
+#define USUAL_TRANSIT 500e6
+#define LONGEST_TRANSIT 5e9
+
+struct group {
+    struct receiver **members;
+    size_t count;
+};
+
+void timebases_found(struct timebases *timebases, struct receiver *founder, nanos local, micros now)
+{
+    timebases->newest = (timebases->newest ? timebases->newest : TIMEBASE_GPS) + 1;
+    founder->clock = clock_of_founder(timebases->newest, local, now * NANOS_PER_MICRO);
+    founder->clock_started = founder->clock_corrected = now;
+    founder->dated = false;
+    founder->lent = 0;
+    founder->foundings++;
+}
+
+// Islands are a union-find forest over the receivers' places.
+static uint16_t island_of(const struct timebases *timebases, const struct receiver *receiver)
+{
+    struct receiver *items = timebases->roster->items;
+    uint16_t at = (uint16_t)(receiver - items);
+    while (items[at].island != at)
+        at = items[at].island = items[items[at].island].island;
+    return at;
+}
+
+void timebases_tie(struct timebases *timebases, const struct receiver *a, const struct receiver *b)
+{
+    uint16_t one = island_of(timebases, a), other = island_of(timebases, b);
+    // Pointing downward only, so that a place that is cleared or reused can close no loop.
+    timebases->roster->items[one > other ? one : other].island = one > other ? other : one;
+}
+
+// Islands that nothing has tied together drift apart, so all but one get a timebase of their own.
+static void part(struct timebases *timebases, struct group group)
+{
+    timebase bases[MAX_RECEIVERS] = {0}, old = group.members[0]->clock.base;
+    if (old != TIMEBASE_GPS)
+        bases[island_of(timebases, group.members[0])] = old;
+    for (size_t i = 0; i < group.count; i++)
+        if (group.members[i]->clock.disciplined)
+            bases[island_of(timebases, group.members[i])] = old;
+    for (size_t i = 0; i < group.count; i++) {
+        timebase *base = &bases[island_of(timebases, group.members[i])];
+        if (!*base)
+            *base = timebases->newest = (timebases->newest ? timebases->newest : TIMEBASE_GPS) + 1;
+        group.members[i]->clock.base = *base;
+    }
+}
+
+// Shared time measures distances too, so it must run true: 100 ppm is 20 m in 200 km. The median
+// crystal is good to a few ppm.
+static void keep_pace(const struct timebases *timebases, struct group group)
+{
+    double drifts[MAX_RECEIVERS];
+    for (size_t i = 0; i < group.count; i++)
+        drifts[i] = group.members[i]->clock.drift;
+    double excess = median(drifts, group.count);
+    struct clock pivot = group.members[0]->clock;
+    for (size_t i = 0; i < group.count; i++) {
+        struct clock *clock = &group.members[i]->clock;
+        clock->shared -= llround(excess * seconds_of_nanos(clock->shared - pivot.shared));
+        clock->drift -= excess * (1 + clock->drift * 1e-9);
+    }
+    // Samples from before a change of pace would not line up with later ones.
+    for (size_t i = 0; fabs(excess) > 200 && i < timebases->roster->count; i++)
+        if (timebases->roster->items[i].free_samples.base == pivot.base)
+            timebases->roster->items[i].free_samples.added = 0;
+}
+
+// What to add to shared time for Unix time, beyond `known`. A batch arrives soon after its last
+// reception. Wall clocks leave out the transit too, but count only if most of them agree.
+static bool measure_date(struct group group, nanos known, micros now, double *excess)
+{
+    double arrivals[MAX_RECEIVERS], walls[MAX_RECEIVERS];
+    size_t count = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct receiver *member = group.members[i];
+        if (now - member->latest.arrival > FRESH || member->health.fault)
+            continue;
+        nanos last = clock_shared(&member->clock, member->latest.local) + known;
+        arrivals[count] = (double)(member->latest.arrival * NANOS_PER_MICRO - last);
+        walls[count++] = (double)(member->latest.wall * NANOS_PER_MICRO - last);
+    }
+    if (count == 0)
+        return false;
+    double by_arrival = quantile(arrivals, count, 0.2), by_wall = median(walls, count);
+    size_t agreeing = 0;
+    for (size_t i = 0; i < count; i++)
+        agreeing += fabs(walls[i] - by_wall) < WALL_AGREEMENT;
+    bool credible =
+        2 * agreeing > count && by_wall <= by_arrival && by_wall > by_arrival - USUAL_TRANSIT;
+    *excess = credible ? by_wall : by_arrival;
+    return true;
+}
+
+static void date(struct group group, micros now)
+{
+    const struct receiver *dated = NULL;
+    for (size_t i = 0; i < group.count && !dated; i++)
+        dated = group.members[i]->dated ? group.members[i] : NULL;
+    nanos to_unix = dated ? dated->to_unix : 0;
+    double excess = 0;
+    if (!measure_date(group, to_unix, now, &excess) && !dated)
+        return;
+    if (group.members[0]->clock.base == TIMEBASE_GPS &&
+        fabs((double)to_unix + excess) < LONGEST_TRANSIT)
+        to_unix = 0;
+    else // Delays only ever add, so an earlier date is believed sooner than a later one.
+        to_unix += (nanos)(excess * (!dated || fabs(excess) > LONGEST_TRANSIT ? 1
+                                     : excess < 0                             ? 0.5
+                                                                              : 0.05));
+    for (size_t i = 0; i < group.count; i++) {
+        group.members[i]->to_unix = to_unix;
+        group.members[i]->dated = true;
+    }
+}
+
+static bool is_failed_founder(struct group group, micros now)
+{
+    const struct receiver *founder = group.members[0];
+    return group.count == 1 && !founder->clock.disciplined && founder->lent >= FOUNDER_BEACONS &&
+           now - founder->clock_started >= FOUNDER_PATIENCE;
+}
+
+static void review_group(struct timebases *timebases, struct group group, bool parting, micros now)
+{
+    if (is_failed_founder(group, now)) {
+        group.members[0]->clock.base = TIMEBASE_NONE;
+        return;
+    }
+    if (group.members[0]->clock.base != TIMEBASE_GPS && group.count >= 3)
+        keep_pace(timebases, group);
+    date(group, now);
+    if (parting)
+        part(timebases, group);
+}
+
+static int by_timebase(const void *left, const void *right)
+{
+    const struct receiver *a = *(struct receiver *const *)left;
+    const struct receiver *b = *(struct receiver *const *)right;
+    if (a->clock.base != b->clock.base)
+        return a->clock.base < b->clock.base ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+void timebases_review(struct timebases *timebases, micros now)
+{
+    struct roster *roster = timebases->roster;
+    struct receiver *members[MAX_RECEIVERS];
+    size_t count = 0;
+    for (struct receiver *each = roster->items; each < roster->items + roster->count; each++) {
+        if (!each->clock.disciplined && now - each->clock_corrected > HOLDOVER)
+            each->clock.base = TIMEBASE_NONE;
+        if (each->clock.base)
+            members[count++] = each;
+    }
+    qsort(members, count, sizeof *members, by_timebase);
+    bool parting = llabs(now - timebases->parted) >= HOLDOVER / 2;
+    for (size_t from = 0, to = 0; from < count; from = to) {
+        while (to < count && members[to]->clock.base == members[from]->clock.base)
+            to++;
+        review_group(timebases, (struct group){members + from, to - from}, parting, now);
+    }
+    if (!parting)
+        return;
+    timebases->parted = now;
+    for (size_t i = 0; i < roster->count; i++)
+        roster->items[i].island = (uint16_t)i;
+}

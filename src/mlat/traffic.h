@@ -1,0 +1,34 @@
+// The aircraft in view, and the matching of the copies of their transmissions across batches.
+#pragma once
+
+#include "mlat/aircraft.h"
+
+// How long after it was sent a transmission stops waiting for copies. A batch holds a second, so
+// one receiver's batches may take 1.3 s longer to come than another's.
+#define MATCH_WAIT (2300 * MILLISECOND)
+
+enum { MAX_AIRCRAFT = 1 << 16, MAX_MATCH_BYTES = 128 << 20 };
+
+struct traffic {
+    struct roster *roster;
+    struct table table;
+    struct list aircraft;
+    size_t match_bytes;
+    uint64_t batches;
+    unsigned newcomers; // in this batch
+    uint64_t overflows; // receptions dropped at a limit
+};
+
+void traffic_init(struct traffic *traffic, struct roster *roster);
+// Forgets the aircraft that have been silent for long.
+void traffic_expire(struct traffic *traffic, micros now);
+void traffic_clear(struct traffic *traffic);
+void traffic_free(struct traffic *traffic);
+
+// Returns how many receptions the batch holds: none if it is cut short.
+size_t traffic_hear(struct traffic *traffic, struct receiver *receiver, struct batch batch,
+                    micros arrival);
+
+// Takes the earliest of those sent by `limit`, with at most one copy from each receiver.
+bool traffic_take(struct aircraft *aircraft, micros limit, struct match *match);
+void traffic_release(struct traffic *traffic, struct match *match);
