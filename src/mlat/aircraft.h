@@ -3,7 +3,7 @@
 
 #include "base/list.h"
 #include "mlat/adsb.h"
-#include "mlat/roster.h"
+#include "mlat/registry.h"
 #include "mlat/track.h"
 #include "modes/frame.h"
 

@@ -1,7 +1,7 @@
 // What the clocks of one timebase say of the moment at which a beacon was sent.
 #pragma once
 
-#include "mlat/roster.h"
+#include "mlat/registry.h"
 
 struct sighting {
     struct receiver *receiver;

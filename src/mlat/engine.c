@@ -13,7 +13,7 @@ struct engine {
     engine_publish *publish;
     void *context;
     struct checker *checker;
-    struct roster roster;
+    struct registry registry;
     struct traffic traffic;
     struct sync *sync;
     struct atmosphere atmosphere;
@@ -29,9 +29,9 @@ struct engine *engine_new(engine_publish *publish, void *context)
     engine->publish = publish;
     engine->context = context;
     engine->checker = checker_new();
-    roster_init(&engine->roster);
-    traffic_init(&engine->traffic, &engine->roster);
-    engine->sync = sync_new(&engine->roster);
+    registry_init(&engine->registry);
+    traffic_init(&engine->traffic, &engine->registry);
+    engine->sync = sync_new(&engine->registry);
     return engine;
 }
 
@@ -39,7 +39,7 @@ void engine_free(struct engine *engine)
 {
     sync_free(engine->sync);
     traffic_free(&engine->traffic);
-    roster_free(&engine->roster);
+    registry_free(&engine->registry);
     checker_free(engine->checker);
     free(engine);
 }
@@ -50,7 +50,7 @@ static bool is_mostly_in_range(const struct engine *engine, const struct match *
     enum { ASKED = 5 };
     size_t asked = match->count < ASKED ? match->count : ASKED, near = 0;
     for (size_t i = 0; i < asked; i++)
-        near += ecef_distance(engine->roster.items[match->copies[i].receiver].position, origin) <
+        near += ecef_distance(engine->registry.items[match->copies[i].receiver].position, origin) <
                 RADIO_RANGE;
     return 2 * near > asked;
 }
@@ -110,7 +110,7 @@ static void use_match(struct engine *engine, struct aircraft *aircraft, const st
         use_velocity(engine, aircraft, match);
     else if (match->sent >= aircraft->reporting_until && !is_about_to_report(aircraft))
         engine->counts
-            .transmissions[locate(aircraft, match, &engine->roster, &engine->atmosphere)]++;
+            .transmissions[locate(aircraft, match, &engine->registry, &engine->atmosphere)]++;
 }
 
 static void flush_fixes(struct engine *engine)
@@ -125,7 +125,7 @@ static void tick(struct engine *engine)
 {
     if (engine->now - engine->last_round >= ROUND) {
         sync_round(engine->sync, engine->now);
-        roster_review(&engine->roster, engine->now);
+        registry_review(&engine->registry, engine->now);
         traffic_expire(&engine->traffic, engine->now);
         atmosphere_fade(&engine->atmosphere, seconds_of_micros(engine->now - engine->last_round));
         engine->last_round = engine->now - engine->now % ROUND;
@@ -166,7 +166,7 @@ void engine_advance(struct engine *engine, micros now)
     if (now < engine->now - LONGEST_STEP_BACK) {
         engine_drain(engine);
         traffic_clear(&engine->traffic);
-        roster_restart(&engine->roster, now);
+        registry_restart(&engine->registry, now);
         engine->now = engine->next_tick = engine->last_round = 0;
     }
     if (now > engine->now)
@@ -179,10 +179,10 @@ static void take_form(struct engine *engine, const struct form *form, micros arr
     struct batch batch;
     engine_advance(engine, arrival);
     if (form->kind == RECORD_RECEIVER_INFO && receiver_info_decode(form, &info))
-        roster_describe(&engine->roster, form->key, &info, arrival);
+        registry_describe(&engine->registry, form->key, &info, arrival);
     if (form->kind != RECORD_BATCH || !batch_decode(form, &batch))
         return;
-    struct receiver *receiver = roster_admit(&engine->roster, form, &batch, arrival);
+    struct receiver *receiver = registry_admit(&engine->registry, form, &batch, arrival);
     if (receiver)
         engine->counts.receptions += traffic_hear(&engine->traffic, receiver, batch, arrival);
 }
@@ -205,7 +205,7 @@ struct engine_counts engine_count(const struct engine *engine)
 {
     struct engine_counts counts = engine->counts;
     counts.overflows = engine->traffic.overflows;
-    roster_count(&engine->roster, engine->now, counts.receivers, counts.faults);
+    registry_count(&engine->registry, engine->now, counts.receivers, counts.faults);
     list_for_each (aircraft, &engine->traffic.aircraft, struct aircraft, link) {
         counts.aircraft += aircraft->confirmed;
         counts.located += aircraft->published &&
@@ -216,5 +216,5 @@ struct engine_counts engine_count(const struct engine *engine)
 
 enum fault engine_fault(const struct engine *engine, const struct key *receiver)
 {
-    return roster_fault(&engine->roster, receiver);
+    return registry_fault(&engine->registry, receiver);
 }

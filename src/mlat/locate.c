@@ -32,13 +32,14 @@ const char *outcome_name(enum outcome outcome)
     return NAMES[outcome];
 }
 
-static void pose(struct attempt *attempt, const struct match *match, const struct roster *roster)
+static void pose(struct attempt *attempt, const struct match *match,
+                 const struct registry *registry)
 {
     struct puzzle *puzzle = &attempt->puzzle;
     puzzle->count = attempt->eligible = 0;
     attempt->time = 0;
     for (const struct copy *copy = match->copies; copy < match->copies + match->count; copy++) {
-        struct receiver *receiver = receiver_of_copy(roster, copy);
+        struct receiver *receiver = receiver_of_copy(registry, copy);
         if (!receiver || receiver->clock.base != match->base || !receiver->dated)
             continue;
         nanos shared = clock_shared(&receiver->clock, copy->local);
@@ -143,12 +144,12 @@ static enum outcome update_track(struct aircraft *aircraft, struct attempt *atte
 }
 
 enum outcome locate(struct aircraft *aircraft, const struct match *match,
-                    const struct roster *roster, const struct atmosphere *atmosphere)
+                    const struct registry *registry, const struct atmosphere *atmosphere)
 {
     if (match->count < 3)
         return OUTCOME_TOO_FEW;
     struct attempt attempt;
-    pose(&attempt, match, roster);
+    pose(&attempt, match, registry);
     if (attempt.eligible < 3)
         return OUTCOME_TOO_FEW;
     if (!set_height(&attempt, aircraft, match->sent, atmosphere))

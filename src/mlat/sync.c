@@ -34,7 +34,7 @@ struct share {
 };
 
 struct sync {
-    struct roster *roster;
+    struct registry *registry;
     struct timebases timebases;
     struct random random;
     struct buffer beacons, copies;
@@ -44,10 +44,10 @@ struct sync {
     struct share shares[MAX_RECEIVERS];
 };
 
-struct sync *sync_new(struct roster *roster)
+struct sync *sync_new(struct registry *registry)
 {
     struct sync *sync = memory_zeroed(1, sizeof *sync);
-    sync->roster = sync->timebases.roster = roster;
+    sync->registry = sync->timebases.registry = registry;
     return sync;
 }
 
@@ -75,7 +75,7 @@ static const struct copy *copies_of(const struct sync *sync, const struct beacon
 
 static struct share *share_of(struct sync *sync, const struct receiver *receiver)
 {
-    return &sync->shares[receiver - sync->roster->items];
+    return &sync->shares[receiver - sync->registry->items];
 }
 
 static void choose_if_wanted(struct sync *sync, struct beacon *beacon)
@@ -244,7 +244,7 @@ static void use_beacon(struct sync *sync, const struct beacon *beacon)
     bool led = false;
     const struct copy *copies = copies_of(sync, beacon);
     for (const struct copy *copy = copies; copy < copies + beacon->count; copy++) {
-        struct receiver *receiver = receiver_of_copy(sync->roster, copy);
+        struct receiver *receiver = receiver_of_copy(sync->registry, copy);
         if (!receiver)
             continue;
         double distance = ecef_distance(receiver->position, beacon->origin);
@@ -261,8 +261,8 @@ static void use_beacon(struct sync *sync, const struct beacon *beacon)
 static void correct_clocks(struct sync *sync)
 {
     const double *steps = network_problem_solve(sync->problem);
-    for (size_t i = 0; steps && i < sync->roster->count; i++) {
-        struct receiver *receiver = &sync->roster->items[i];
+    for (size_t i = 0; steps && i < sync->registry->count; i++) {
+        struct receiver *receiver = &sync->registry->items[i];
         const struct share *share = &sync->shares[i];
         if (share->links && receiver->clock.base) {
             clock_correct(&receiver->clock, steps[share->unknown], 1 / share->information);
@@ -289,8 +289,8 @@ static bool start_clock(struct sync *sync, struct receiver *receiver,
 
 static void start_clocks(struct sync *sync)
 {
-    for (size_t i = 0; i < sync->roster->count; i++) {
-        struct receiver *receiver = &sync->roster->items[i];
+    for (size_t i = 0; i < sync->registry->count; i++) {
+        struct receiver *receiver = &sync->registry->items[i];
         if (!sync->shares[i].samples || start_clock(sync, receiver, &receiver->gps_samples) ||
             start_clock(sync, receiver, &receiver->free_samples))
             continue;
@@ -306,7 +306,7 @@ void sync_round(struct sync *sync, micros now)
     size_t count = sync->beacons.size / sizeof *beacons;
     sync->now = now;
     sync->problem = network_problem_new();
-    memset(sync->shares, 0, sync->roster->count * sizeof *sync->shares);
+    memset(sync->shares, 0, sync->registry->count * sizeof *sync->shares);
     choose_beacons(sync, beacons, count);
     for (size_t i = 0; i < count; i++)
         if (beacons[i].chosen)

@@ -34,7 +34,7 @@ void timebases_found(struct timebases *timebases, struct receiver *founder, nano
 // Islands are a union-find forest over the receivers' places.
 static uint16_t island_of(const struct timebases *timebases, const struct receiver *receiver)
 {
-    struct receiver *items = timebases->roster->items;
+    struct receiver *items = timebases->registry->items;
     uint16_t at = (uint16_t)(receiver - items);
     while (items[at].island != at)
         at = items[at].island = items[items[at].island].island;
@@ -45,7 +45,7 @@ void timebases_tie(struct timebases *timebases, const struct receiver *a, const 
 {
     uint16_t one = island_of(timebases, a), other = island_of(timebases, b);
     // Pointing downward only, so that a place that is cleared or reused can close no loop.
-    timebases->roster->items[one > other ? one : other].island = one > other ? other : one;
+    timebases->registry->items[one > other ? one : other].island = one > other ? other : one;
 }
 
 // Islands that nothing has tied together drift apart, so all but one get a timebase of their own.
@@ -80,9 +80,9 @@ static void keep_pace(const struct timebases *timebases, struct group group)
         clock->drift -= excess * (1 + clock->drift * 1e-9);
     }
     // Samples from before a change of pace would not line up with later ones.
-    for (size_t i = 0; fabs(excess) > 200 && i < timebases->roster->count; i++)
-        if (timebases->roster->items[i].free_samples.base == pivot.base)
-            timebases->roster->items[i].free_samples.added = 0;
+    for (size_t i = 0; fabs(excess) > 200 && i < timebases->registry->count; i++)
+        if (timebases->registry->items[i].free_samples.base == pivot.base)
+            timebases->registry->items[i].free_samples.added = 0;
 }
 
 // What to add to shared time for Unix time, beyond `known`. A batch arrives soon after its last
@@ -164,10 +164,11 @@ static int by_timebase(const void *left, const void *right)
 
 void timebases_review(struct timebases *timebases, micros now)
 {
-    struct roster *roster = timebases->roster;
+    struct registry *registry = timebases->registry;
     struct receiver *members[MAX_RECEIVERS];
     size_t count = 0;
-    for (struct receiver *each = roster->items; each < roster->items + roster->count; each++) {
+    for (struct receiver *each = registry->items; each < registry->items + registry->count;
+         each++) {
         if (!each->clock.disciplined && now - each->clock_corrected > HOLDOVER)
             each->clock.base = TIMEBASE_NONE;
         if (each->clock.base)
@@ -183,6 +184,6 @@ void timebases_review(struct timebases *timebases, micros now)
     if (!parting)
         return;
     timebases->parted = now;
-    for (size_t i = 0; i < roster->count; i++)
-        roster->items[i].island = (uint16_t)i;
+    for (size_t i = 0; i < registry->count; i++)
+        registry->items[i].island = (uint16_t)i;
 }

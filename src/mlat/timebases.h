@@ -1,10 +1,10 @@
 // The groups of clocks that share a time: how they begin, part, keep their pace and get a date.
 #pragma once
 
-#include "mlat/roster.h"
+#include "mlat/registry.h"
 
 struct timebases {
-    struct roster *roster;
+    struct registry *registry;
     timebase newest;
     micros parted;
 };

@@ -24,9 +24,9 @@ struct hearing {
     micros sent;
 };
 
-void traffic_init(struct traffic *traffic, struct roster *roster)
+void traffic_init(struct traffic *traffic, struct registry *registry)
 {
-    *traffic = (struct traffic){roster};
+    *traffic = (struct traffic){registry};
     table_init(&traffic->table, struct aircraft, entry, address);
 }
 
@@ -103,7 +103,7 @@ static bool is_simultaneous(const struct traffic *traffic, const struct match *m
     if (apart * METRES_PER_NANO > RADIO_RANGE || match->base != hearing->base ||
         match->copies[match->count - 1].receiver == hearing->copy.receiver)
         return false;
-    const struct receiver *first = &traffic->roster->items[match->copies[0].receiver];
+    const struct receiver *first = &traffic->registry->items[match->copies[0].receiver];
     return apart * METRES_PER_NANO < ecef_distance(first->position, hearing->receiver->position);
 }
 
@@ -210,7 +210,7 @@ size_t traffic_hear(struct traffic *traffic, struct receiver *receiver, struct b
     traffic->newcomers = 0;
     // Only a trusted receiver's word makes a transmission older, and so ends its wait sooner.
     micros oldest = receiver_is_trusted(receiver) ? LONGEST_BATCH : 0;
-    struct hearing hearing = {receiver, {0, receiver->era, receiver - traffic->roster->items}};
+    struct hearing hearing = {receiver, {0, receiver->era, receiver - traffic->registry->items}};
     for (struct observation observation; batch_next(&batch, &observation);) {
         if (!is_mode_s(&observation))
             continue;

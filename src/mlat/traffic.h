@@ -10,7 +10,7 @@
 enum { MAX_AIRCRAFT = 1 << 16, MAX_MATCH_BYTES = 128 << 20 };
 
 struct traffic {
-    struct roster *roster;
+    struct registry *registry;
     struct table table;
     struct list aircraft;
     size_t match_bytes;
@@ -19,7 +19,7 @@ struct traffic {
     uint64_t overflows; // receptions dropped at a limit
 };
 
-void traffic_init(struct traffic *traffic, struct roster *roster);
+void traffic_init(struct traffic *traffic, struct registry *registry);
 // Forgets the aircraft that have been silent for long.
 void traffic_expire(struct traffic *traffic, micros now);
 void traffic_clear(struct traffic *traffic);

@@ -55,7 +55,7 @@ struct copy {
     uint16_t receiver;
 };
 
-struct roster {
+struct registry {
     struct table descriptions;
     struct receiver *items; // MAX_RECEIVERS places
     size_t count;           // of places ever used
@@ -65,29 +65,29 @@ struct roster {
     struct log_limit log_limit;
 };
 
-void roster_init(struct roster *roster);
-void roster_free(struct roster *roster);
+void registry_init(struct registry *registry);
+void registry_free(struct registry *registry);
 
-void roster_describe(struct roster *roster, const struct key *key, const struct receiver_info *info,
-                     micros now);
+void registry_describe(struct registry *registry, const struct key *key,
+                       const struct receiver_info *info, micros now);
 // The sender of a batch, reset if its boot or epoch is new. NULL if the batch is of no use.
-struct receiver *roster_admit(struct roster *roster, const struct form *form,
-                              const struct batch *batch, micros now);
+struct receiver *registry_admit(struct registry *registry, const struct form *form,
+                                const struct batch *batch, micros now);
 // Judges them, logs what changed, and lets go of the silent.
-void roster_review(struct roster *roster, micros now);
+void registry_review(struct registry *registry, micros now);
 // Forgets all but the descriptions.
-void roster_restart(struct roster *roster, micros now);
+void registry_restart(struct registry *registry, micros now);
 // Of those heard in the last minute.
-void roster_count(const struct roster *roster, micros now, size_t standings[STANDING_END],
-                  size_t faults[FAULT_END]);
+void registry_count(const struct registry *registry, micros now, size_t standings[STANDING_END],
+                    size_t faults[FAULT_END]);
 // FAULT_NONE for an unknown key too.
-enum fault roster_fault(const struct roster *roster, const struct key *key);
+enum fault registry_fault(const struct registry *registry, const struct key *key);
 
 // NULL if it has been reset since.
-static inline struct receiver *receiver_of_copy(const struct roster *roster,
+static inline struct receiver *receiver_of_copy(const struct registry *registry,
                                                 const struct copy *copy)
 {
-    struct receiver *receiver = &roster->items[copy->receiver];
+    struct receiver *receiver = &registry->items[copy->receiver];
     return receiver->era == copy->era ? receiver : NULL;
 }
 

@@ -1,4 +1,4 @@
-#include "mlat/roster.h"
+#include "mlat/registry.h"
 
 #include "base/memory.h"
 #include "mlat/quantile.h"
@@ -28,39 +28,39 @@ const char *standing_name(enum standing standing)
     return NAMES[standing];
 }
 
-void roster_init(struct roster *roster)
+void registry_init(struct registry *registry)
 {
-    *roster = (struct roster){.items = memory_zeroed(MAX_RECEIVERS, sizeof(struct receiver))};
-    table_init(&roster->descriptions, struct description, entry, key);
+    *registry = (struct registry){.items = memory_zeroed(MAX_RECEIVERS, sizeof(struct receiver))};
+    table_init(&registry->descriptions, struct description, entry, key);
 }
 
-static void release(struct roster *roster, struct description *description)
+static void release(struct registry *registry, struct description *description)
 {
     if (!description->receiver)
         return;
     *description->receiver = (struct receiver){0};
-    roster->vacant[roster->vacant_count++] = description->receiver - roster->items;
+    registry->vacant[registry->vacant_count++] = description->receiver - registry->items;
     description->receiver = NULL;
 }
 
-static void forget_older(struct roster *roster, micros limit)
+static void forget_older(struct registry *registry, micros limit)
 {
-    struct table *table = &roster->descriptions;
+    struct table *table = &registry->descriptions;
     for (struct description *each = table_next(table, NULL), *next; each; each = next) {
         next = table_next(table, each);
         if (each->described < limit && each->heard < limit) {
-            release(roster, each);
+            release(registry, each);
             table_remove(table, each);
             free(each);
         }
     }
 }
 
-void roster_free(struct roster *roster)
+void registry_free(struct registry *registry)
 {
-    forget_older(roster, INT64_MAX);
-    table_free(&roster->descriptions);
-    free(roster->items);
+    forget_older(registry, INT64_MAX);
+    table_free(&registry->descriptions);
+    free(registry->items);
 }
 
 static bool has_exact_site(const struct description *description)
@@ -76,22 +76,22 @@ static bool has_known_clock(const struct description *description)
     return description->clock != RECEIVER_CLOCK_UNKNOWN && description->clock < RECEIVER_CLOCK_END;
 }
 
-void roster_describe(struct roster *roster, const struct key *key, const struct receiver_info *info,
-                     micros now)
+void registry_describe(struct registry *registry, const struct key *key,
+                       const struct receiver_info *info, micros now)
 {
-    struct description *held = table_find(&roster->descriptions, key);
+    struct description *held = table_find(&registry->descriptions, key);
     if (!held) {
-        if (roster->descriptions.count == MAX_DESCRIPTIONS)
+        if (registry->descriptions.count == MAX_DESCRIPTIONS)
             return;
         held = memory_new(sizeof *held);
         *held = (struct description){.key = *key, .heard = now - SILENCE};
-        table_insert(&roster->descriptions, held);
+        table_insert(&registry->descriptions, held);
     } else if (info->issued_ms <= held->issued_ms && now - held->described < DESCRIPTION_LIFE) {
         return;
     }
     if (info->located != held->located || info->clock != held->clock ||
         memcmp(&info->site, &held->site, sizeof held->site) != 0)
-        release(roster, held);
+        release(registry, held);
     held->issued_ms = info->issued_ms;
     held->described = now;
     held->located = info->located;
@@ -99,66 +99,67 @@ void roster_describe(struct roster *roster, const struct key *key, const struct 
     held->clock = info->clock;
 }
 
-static struct receiver *seat(struct roster *roster, struct description *description)
+static struct receiver *seat(struct registry *registry, struct description *description)
 {
-    if (!roster->vacant_count && roster->count == MAX_RECEIVERS)
+    if (!registry->vacant_count && registry->count == MAX_RECEIVERS)
         return NULL;
-    size_t index = roster->vacant_count ? roster->vacant[--roster->vacant_count] : roster->count++;
+    size_t index =
+        registry->vacant_count ? registry->vacant[--registry->vacant_count] : registry->count++;
     struct site site = description->site;
     struct geodetic place = {site.lat_e7 * 1e-7, site.lon_e7 * 1e-7, site.alt_m};
-    roster->items[index] = (struct receiver){description, ecef_from_geodetic(place),
-                                             .health = health_new(), .island = index};
-    return description->receiver = &roster->items[index];
+    registry->items[index] = (struct receiver){description, ecef_from_geodetic(place),
+                                               .health = health_new(), .island = index};
+    return description->receiver = &registry->items[index];
 }
 
 // Its health stays: a restart mends neither a wrong site nor a liar.
-static void reset_clock(struct roster *roster, struct receiver *receiver)
+static void reset_clock(struct registry *registry, struct receiver *receiver)
 {
     bool gps = receiver->description->clock == RECEIVER_CLOCK_RADARCAPE_GPS;
-    roster->eras += roster->eras == UINT32_MAX ? 2 : 1; // never 0, as in a free place
-    receiver->era = roster->eras;
+    registry->eras += registry->eras == UINT32_MAX ? 2 : 1; // never 0, as in a free place
+    receiver->era = registry->eras;
     receiver->clock = gps ? clock_of_gps() : (struct clock){0};
     receiver->gps_samples = receiver->free_samples = (struct clock_samples){0};
     receiver->dated = false;
 }
 
-struct receiver *roster_admit(struct roster *roster, const struct form *form,
-                              const struct batch *batch, micros now)
+struct receiver *registry_admit(struct registry *registry, const struct form *form,
+                                const struct batch *batch, micros now)
 {
-    struct description *description = table_find(&roster->descriptions, form->key);
+    struct description *description = table_find(&registry->descriptions, form->key);
     if (!description)
         return NULL;
     description->heard = now;
     if (!has_exact_site(description) || !has_known_clock(description))
         return NULL;
     struct receiver *receiver = description->receiver;
-    if (!receiver && !(receiver = seat(roster, description)))
+    if (!receiver && !(receiver = seat(registry, description)))
         return NULL;
     bool same_boot = receiver->era && form->boot == receiver->boot;
     if (same_boot && form->sequence < receiver->sequence)
         return batch->epoch == receiver->epoch ? receiver : NULL;
     if (!same_boot || batch->epoch != receiver->epoch)
-        reset_clock(roster, receiver);
+        reset_clock(registry, receiver);
     receiver->boot = form->boot;
     receiver->sequence = form->sequence;
     receiver->epoch = batch->epoch;
     return receiver;
 }
 
-static double usual_noise(const struct roster *roster)
+static double usual_noise(const struct registry *registry)
 {
     double noises[MAX_RECEIVERS];
     size_t count = 0;
-    for (size_t i = 0; i < roster->count; i++)
-        if (roster->items[i].clock.base && health_is_proven(&roster->items[i].health))
-            noises[count++] = roster->items[i].health.noise;
+    for (size_t i = 0; i < registry->count; i++)
+        if (registry->items[i].clock.base && health_is_proven(&registry->items[i].health))
+            noises[count++] = registry->items[i].health.noise;
     return count ? median(noises, count) : 0;
 }
 
-static void report(struct roster *roster, struct receiver *receiver, micros now)
+static void report(struct registry *registry, struct receiver *receiver, micros now)
 {
     enum fault fault = receiver->health.fault;
-    if (!fault == !receiver->reported || !log_limit_allows(&roster->log_limit, now))
+    if (!fault == !receiver->reported || !log_limit_allows(&registry->log_limit, now))
         return;
     receiver->reported = fault;
     log_printf(fault ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO, "receiver %s is %s: %s",
@@ -166,32 +167,32 @@ static void report(struct roster *roster, struct receiver *receiver, micros now)
                fault_explanation(fault));
 }
 
-void roster_review(struct roster *roster, micros now)
+void registry_review(struct registry *registry, micros now)
 {
-    double usual = usual_noise(roster);
-    for (size_t i = 0; i < roster->count; i++) {
-        struct receiver *receiver = &roster->items[i];
+    double usual = usual_noise(registry);
+    for (size_t i = 0; i < registry->count; i++) {
+        struct receiver *receiver = &registry->items[i];
         if (!receiver->description)
             continue;
         health_judge(&receiver->health, usual);
-        report(roster, receiver, now);
+        report(registry, receiver, now);
         // A GPS receiver's bias is worth keeping through a quiet night.
         micros patience = receiver->clock.disciplined ? DAY : 5 * SILENCE;
         if (now - receiver->description->heard >
-            (roster->count < MAX_RECEIVERS ? patience : SILENCE))
-            release(roster, receiver->description);
+            (registry->count < MAX_RECEIVERS ? patience : SILENCE))
+            release(registry, receiver->description);
     }
     if (now / SECOND % 60 == 0)
         forget_older(
-            roster,
-            now - (roster->descriptions.count < MAX_DESCRIPTIONS / 2 ? DAY : DESCRIPTION_LIFE));
+            registry,
+            now - (registry->descriptions.count < MAX_DESCRIPTIONS / 2 ? DAY : DESCRIPTION_LIFE));
 }
 
-void roster_restart(struct roster *roster, micros now)
+void registry_restart(struct registry *registry, micros now)
 {
-    const struct table *table = &roster->descriptions;
+    const struct table *table = &registry->descriptions;
     for (struct description *each = table_next(table, NULL); each; each = table_next(table, each)) {
-        release(roster, each);
+        release(registry, each);
         each->described = now - DESCRIPTION_LIFE;
         each->heard = now - SILENCE;
     }
@@ -210,10 +211,10 @@ static enum standing standing_of(const struct description *description)
     return receiver_is_trusted(description->receiver) ? STANDING_USED : STANDING_UNSYNCHRONISED;
 }
 
-void roster_count(const struct roster *roster, micros now, size_t standings[STANDING_END],
-                  size_t faults[FAULT_END])
+void registry_count(const struct registry *registry, micros now, size_t standings[STANDING_END],
+                    size_t faults[FAULT_END])
 {
-    const struct table *table = &roster->descriptions;
+    const struct table *table = &registry->descriptions;
     for (struct description *each = table_next(table, NULL); each; each = table_next(table, each)) {
         if (now - each->heard >= SILENCE)
             continue;
@@ -222,9 +223,9 @@ void roster_count(const struct roster *roster, micros now, size_t standings[STAN
     }
 }
 
-enum fault roster_fault(const struct roster *roster, const struct key *key)
+enum fault registry_fault(const struct registry *registry, const struct key *key)
 {
-    const struct description *description = table_find(&roster->descriptions, key);
+    const struct description *description = table_find(&registry->descriptions, key);
     return description && description->receiver ? description->receiver->health.fault : FAULT_NONE;
 }
 
