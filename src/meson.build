@@ -11,6 +11,7 @@ subdir('client')
 subdir('ovx')
 if with_relay
   subdir('relay')
+  subdir('status')
   subdir('service')
 endif
 subdir('sub')

@@ -158,3 +158,10 @@ struct address_text endpoint_text(const struct endpoint *endpoint)
              endpoint->host, endpoint->port);
     return out;
 }
+
+struct address_text address_port_text(const struct address *address, uint16_t port)
+{
+    struct endpoint endpoint = {.port = port};
+    memccpy(endpoint.host, address_text(address).text, 0, sizeof endpoint.host);
+    return endpoint_text(&endpoint);
+}

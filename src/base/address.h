@@ -36,6 +36,7 @@ bool address_is_loopback(const struct address *address);
 // False for loopback, private, shared, link-local, multicast and unspecified addresses.
 bool address_is_public(const struct address *address);
 struct address_text address_text(const struct address *address);
+struct address_text address_port_text(const struct address *address, uint16_t port);
 
 struct network network_around(struct address address, unsigned bits);
 bool network_contains(const struct network *network, const struct address *address);

@@ -108,7 +108,7 @@ static const char *setting(const char *name)
     return value && *value ? value : NULL;
 }
 
-bool file_in_state(const char *folder, const char *name, char path[PATH_MAX], struct error *error)
+bool file_state_path(const char *folder, const char *name, char path[PATH_MAX], struct error *error)
 {
     const char *below = "";
     if (!folder)
@@ -123,6 +123,13 @@ bool file_in_state(const char *folder, const char *name, char path[PATH_MAX], st
         return error_set(error, "only a shell knows the ~ in %s: write the whole path", folder);
     if (snprintf(path, PATH_MAX, "%s%s/%s", folder, below, name) >= PATH_MAX)
         return error_set(error, "the state folder's name is too long");
+    return true;
+}
+
+bool file_in_state(const char *folder, const char *name, char path[PATH_MAX], struct error *error)
+{
+    if (!file_state_path(folder, name, path, error))
+        return false;
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = 0;
         if (mkdir(path, 0700) != 0 && errno != EEXIST)

@@ -22,3 +22,6 @@ bool file_write_all(int descriptor, struct span content);
 // The path of `name` in the state folder, which is made if missing: `folder` unless it is NULL,
 // else systemd's, else the user's.
 bool file_in_state(const char *folder, const char *name, char path[PATH_MAX], struct error *error);
+// The same path, with nothing made.
+bool file_state_path(const char *folder, const char *name, char path[PATH_MAX],
+                     struct error *error);

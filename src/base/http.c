@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-enum { MAX_CLIENTS = 64, MAX_CLIENTS_PER_ADDRESS = 32, IDLE_SECONDS = 20 };
+enum { MAX_CLIENTS = 64, MAX_CLIENTS_PER_ADDRESS = 32, MAX_KEPT_ALIVE = 24, IDLE_SECONDS = 20 };
 
 struct http {
     http_handler *handle;
@@ -23,6 +23,13 @@ __attribute__((constructor)) static void note_start(void)
     started_at = clock_unix();
 }
 
+static unsigned count_clients(struct MHD_Connection *connection)
+{
+    struct MHD_Daemon *daemon =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_DAEMON)->daemon;
+    return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
+}
+
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http_reply *reply)
 {
     if (reply->status >= MHD_HTTP_BAD_REQUEST && reply->body.size == 0)
@@ -34,6 +41,11 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "Cache-Control", "no-store");
     MHD_add_response_header(response, "Allow", "GET, HEAD");
+    MHD_add_response_header(response, "Content-Security-Policy",
+                            "default-src 'self'; base-uri 'none'; form-action 'none'");
+    // Or a few dozen idle browsers would hold every place.
+    if (count_clients(connection) > MAX_KEPT_ALIVE)
+        MHD_add_response_header(response, "Connection", "close");
     enum MHD_Result result = MHD_queue_response(connection, reply->status, response);
     MHD_destroy_response(response);
     return result;

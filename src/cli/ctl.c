@@ -41,6 +41,7 @@ static const struct options OPTIONS = {
     "  bans                    list the bans\n"
     "  reload                  read the configuration again\n"
     "  drain [SECONDS]         send every peer elsewhere, over that long (30)\n"
+    "  undrain                 take peers again\n"
     "  capture FILE [SECONDS]  record live traffic in a new file, or - for stdout",
     SPECS,
     COUNT(SPECS),

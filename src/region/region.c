@@ -1,6 +1,7 @@
 #include "region/region.h"
 
 #include <h3api.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { BITS_PER_RESOLUTION = 3 };
@@ -13,6 +14,21 @@ uint64_t place_at(int32_t lat_e7, int32_t lon_e7)
         latLngToCell(&point, FINEST_RESOLUTION, &cell) != E_SUCCESS)
         return NOWHERE;
     return cell;
+}
+
+uint64_t public_cell(uint64_t place)
+{
+    H3Index cell = NOWHERE;
+    cellToParent(place, PUBLIC_RESOLUTION, &cell);
+    return cell;
+}
+
+void public_cell_centre(uint64_t cell, double *lat, double *lon)
+{
+    LatLng centre = {0};
+    cellToLatLng(cell, &centre);
+    *lat = round(radsToDegs(centre.lat) * 100) / 100;
+    *lon = round(radsToDegs(centre.lng) * 100) / 100;
 }
 
 // By first place, and a parent before the centre child that shares it.

@@ -15,6 +15,10 @@ enum { FINEST_RESOLUTION = 15, PUBLIC_RESOLUTION = 6 };
 // NOWHERE for coordinates that are off the globe.
 uint64_t place_at(int32_t lat_e7, int32_t lon_e7);
 
+// The cell that strangers may know a place by, and its centre to a hundredth of a degree.
+uint64_t public_cell(uint64_t place);
+void public_cell_centre(uint64_t cell, double *lat, double *lon);
+
 // The descendants of a cell have neighbouring indexes, so a region is a few sorted ranges of
 // places. The same cells give the same bytes, in any order and with any repeats or children.
 struct region {

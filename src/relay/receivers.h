@@ -9,7 +9,7 @@
 enum { MAX_BOOTS = 4 };
 
 struct receiver_tally {
-    micros first_heard, last_heard;
+    micros first_heard, last_heard, last_batch;
     uint64_t batches, receptions, gaps, forks, chain_breaks, dropped;
     // Receptions a second, over the last full period of about ten seconds.
     float rate;

@@ -51,6 +51,7 @@ static void take_batch(struct shard *shard, struct receiver *receiver, const str
 {
     struct batch batch;
     receiver->tally.batches++;
+    receiver->tally.last_batch = shard->now;
     if (!batch_decode(form, &batch))
         return;
     // The count is the signer's word, so believe no more than would fit.

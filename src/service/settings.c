@@ -3,12 +3,15 @@
 #include <inttypes.h>
 #include <strings.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "ovx/call.h"
 #include "relay/hub.h"
 #include "service/machine.h"
 
-enum { METRICS_PORT = 10901, BEAST_PORT = 30005, MAX_KEYS = 16, MAX_UPSTREAMS = 64 };
+enum { BEAST_PORT = 30005, MAX_KEYS = 16, MAX_UPSTREAMS = 64 };
+#define DEFAULT_KEY "relay.key"
 #define FIVE_SECONDS_OF_THE_WORLD (UINT64_C(1280) * 1000 * 1000)
 
 // "any" is kept as a key of zeros, which no party can hold.
@@ -16,6 +19,15 @@ static bool option_key_or_any(const struct option_spec *spec, const char *text, 
                               struct error *error)
 {
     return strcasecmp(text, "any") == 0 || option_key(spec, text, field, error);
+}
+
+static bool option_log_format(const struct option_spec *spec, const char *text, void *field,
+                              struct error *error)
+{
+    (void)spec;
+    *(bool *)field = strcasecmp(text, "json") == 0;
+    return *(bool *)field || strcasecmp(text, "text") == 0 ||
+           error_set(error, "'%s' is neither text nor json", text);
 }
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -30,8 +42,17 @@ static const struct option_spec SPECS[] = {
      option_endpoint, LIST(listen), .least = TALLY_PORT},
     {"shards", "N", "threads that carry traffic (default: one for each CPU)", option_number,
      FIELD(shards), .least = 1, .most = MAX_SHARDS},
-    {"metrics", "HOST:PORT|off", "serves /metrics and /healthz (default: 127.0.0.1:10901)",
+    {"metrics", "HOST:PORT|off",
+     "serves /metrics, /healthz and the status page (default: 127.0.0.1:10901)",
      option_endpoint_or_off, FIELD(metrics), .least = METRICS_PORT},
+    {"status", "HOST:PORT|off",
+     "serves the status page without /metrics, for the public (default: off)",
+     option_endpoint_or_off, FIELD(status), .least = STATUS_PORT},
+    {"admin", "HOST:PORT|off", "the operator link, for `tallyho ctl` (default: off)",
+     option_endpoint_or_off, FIELD(admin), .least = ADMIN_PORT},
+    {"secret", "FILE", "its password, as `tallyho secret` makes one", option_text,
+     FIELD(secret_file)},
+    {"log-format", "text|json", "(default: text)", option_log_format, FIELD(json_log)},
     {"upstream", "HOST:PORT=KEY", "a relay to link to", option_contact, LIST(policy.upstreams)},
     {"advertise", "HOST:PORT=KEY", "a relay to name in RelayList and Redirect", option_contact,
      LIST(policy.advertised)},
@@ -62,6 +83,8 @@ static const struct option_spec SPECS[] = {
      "held for slow readers (default: 5 s of the world, or a third of the memory)", option_number,
      FIELD(policy.max_backlog_bytes), .least = 1 << 16, .most = UINT64_C(1) << 40},
     {"config", "FILE", "the same names in an INI file; flags win", option_config, FIELD(config)},
+    {"check", NULL, "check the settings and their files, print them, and start nothing",
+     option_switch, FIELD(check)},
 };
 
 const struct options RELAY_OPTIONS = {
@@ -86,6 +109,16 @@ static bool check_count(const char *flag, size_t count, size_t most, struct erro
            error_set(error, "--%s is given %zu times, and the most is %zu", flag, count, most);
 }
 
+bool settings_make_key(const struct settings *settings, struct error *error)
+{
+    char path[PATH_MAX];
+    struct identity identity;
+    bool made = settings->keys.count || (file_in_state(settings->state, DEFAULT_KEY, path, error) &&
+                                         identity_load_or_create(&identity, path, error));
+    identity_wipe(&identity);
+    return made;
+}
+
 static bool load_keys(struct settings *settings, struct error *error)
 {
     size_t count = MAX(settings->keys.count, 1);
@@ -93,8 +126,9 @@ static bool load_keys(struct settings *settings, struct error *error)
     settings->policy.keyring = (struct keyring){identities, count};
     char path[PATH_MAX];
     if (settings->keys.count == 0)
-        return file_in_state(settings->state, "relay.key", path, error) &&
-               identity_load_or_create(identities, path, error);
+        return file_state_path(settings->state, DEFAULT_KEY, path, error) &&
+               ((settings->check && access(path, F_OK) != 0) ||
+                identity_load(identities, path, error));
     for (size_t i = 0; i < count; i++) {
         if (!identity_load(&identities[i], settings->keys.items[i], error))
             return false;
@@ -116,6 +150,31 @@ static bool fit_connections(struct policy *policy, size_t shards, struct error *
     return true;
 }
 
+static bool load_secret(struct settings *settings, struct error *error)
+{
+    if (settings->secret_file)
+        return secret_load(&settings->secret, settings->secret_file, error);
+    return !settings->admin.port ||
+           error_set(error, "--admin needs --secret FILE, which `tallyho secret FILE` makes");
+}
+
+bool settings_allow_beast(const struct settings *settings, bool on_loopback, struct error *error)
+{
+    return on_loopback || settings->beast_out_public ||
+           error_set(error, "--beast-out is not on loopback, and would give the world's stream to "
+                            "anyone who connects: use 127.0.0.1, or add --beast-out-public");
+}
+
+// A name is judged when the relay starts, by the sockets that it gives.
+static bool may_be_loopback(const struct endpoint *endpoint)
+{
+    struct network network;
+    struct error ignored;
+    if (network_parse(endpoint->host, &network, &ignored))
+        return address_is_loopback(&network.first);
+    return endpoint->host[0] || !endpoint->port;
+}
+
 bool settings_complete(struct settings *settings, struct error *error)
 {
     struct policy *policy = &settings->policy;
@@ -127,14 +186,57 @@ bool settings_complete(struct settings *settings, struct error *error)
     return check_count("key", settings->keys.count, MAX_KEYS, error) &&
            check_count("upstream", policy->upstreams.count, MAX_UPSTREAMS, error) &&
            check_count("advertise", policy->advertised.count, MAX_HINTS, error) &&
-           fit_connections(policy, settings->shards, error) && load_keys(settings, error);
+           fit_connections(policy, settings->shards, error) &&
+           settings_allow_beast(settings, may_be_loopback(&settings->beast_out), error) &&
+           load_secret(settings, error) && load_keys(settings, error);
 }
 
-void settings_free(struct settings *settings)
+static void print_value(const struct option_spec *spec, const void *field, FILE *out)
+{
+    option_parser *parse = spec->parse;
+    if (parse == option_text)
+        fputs(*(char *const *)field ? *(char *const *)field : "", out);
+    else if (parse == option_number)
+        fprintf(out, "%" PRIu64, *(const uint64_t *)field);
+    else if (parse == option_switch)
+        fputs(*(const bool *)field ? "yes" : "no", out);
+    else if (parse == option_log_format)
+        fputs(*(const bool *)field ? "json" : "text", out);
+    else if (parse == option_network)
+        fputs(network_text(field).text, out);
+    else if (parse == option_contact)
+        fputs(contact_text(field).text, out);
+    else if (parse == option_key || parse == option_key_or_any)
+        fputs(key_equal(field, &(struct key){0}) ? "any" : key_text(field).text, out);
+    else
+        fputs(((const struct endpoint *)field)->port ? endpoint_text(field).text : "off", out);
+}
+
+void settings_print(const struct settings *settings, FILE *out)
+{
+    for (const struct option_spec *spec = SPECS; spec->parse != option_config; spec++) {
+        OPTION_LIST(const char) values = {(const char *)settings + spec->offset, 1};
+        if (spec->item_size)
+            memcpy(&values, values.items, sizeof values);
+        for (size_t i = 0; i < values.count; i++) {
+            fprintf(out, "%s = ", spec->name);
+            print_value(spec, values.items + i * spec->item_size, out);
+            fputc('\n', out);
+        }
+    }
+}
+
+void settings_wipe_secrets(struct settings *settings)
 {
     struct keyring keyring = settings->policy.keyring;
     for (size_t i = 0; i < keyring.count; i++)
         identity_wipe((struct identity *)&keyring.identities[i]);
-    free((void *)keyring.identities);
+    secret_wipe(&settings->secret);
+}
+
+void settings_free(struct settings *settings)
+{
+    settings_wipe_secrets(settings);
+    free((void *)settings->policy.keyring.identities);
     options_free(&RELAY_OPTIONS, settings);
 }

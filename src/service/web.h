@@ -1,7 +1,9 @@
-// The pages of --metrics.
+// The pages of --metrics and of --status. The context of both is the service.
 #pragma once
 
 #include "base/http.h"
 
-// Its context is the service.
-http_handler web_answer;
+// The status page and /healthz.
+http_handler web_answer_public;
+// Those and /metrics.
+http_handler web_answer_operator;

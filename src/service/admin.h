@@ -1,0 +1,12 @@
+// The relay's end of the operator link.
+#pragma once
+
+#include "service/service.h"
+
+// Takes over the sockets.
+struct admin *admin_open(struct service *service, struct listeners *listeners);
+// Takes NULL too.
+void admin_close(struct admin *admin);
+// Open links stay.
+void admin_set_secret(struct admin *admin, const struct secret *secret);
+void admin_update_figures(struct admin *admin);
