@@ -1,6 +1,7 @@
 #include "cores.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 #include "base/memory.h"
 
@@ -48,6 +49,17 @@ void cores_take_first(void)
 void cores_take_last(void)
 {
     take(cores_for_relay(1));
+}
+
+micros cores_waited(void)
+{
+    long long nanoseconds = 0;
+    FILE *file = fopen("/proc/thread-self/schedstat", "re");
+    if (!file)
+        return 0;
+    int found = fscanf(file, "%*u %lld", &nanoseconds);
+    fclose(file);
+    return found == 1 ? nanoseconds / 1000 : 0;
 }
 
 size_t cores_workers(void)

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <stddef.h>
 
+#include "base/clock.h"
+
 enum { MAX_WORKERS = 16 };
 
 // Call first.
@@ -12,6 +14,9 @@ cpu_set_t cores_for_relay(size_t shards);
 // Both move the calling thread.
 void cores_take_first(void);
 void cores_take_last(void);
+
+// How long the calling thread has had to wait for its core, or 0 if the kernel does not say.
+micros cores_waited(void);
 
 size_t cores_workers(void);
 // Calls `work` for each index below `count`. An index goes to worker `index % cores_workers()`.

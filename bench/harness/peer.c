@@ -79,7 +79,8 @@ static void end(struct peer *peer, const char *why)
 {
     enum peer_state was = peer->state;
     peer_drop(peer);
-    peer->crowd->handlers->closed(peer->crowd, index_of(peer), was, why);
+    if (peer->crowd->handlers->closed)
+        peer->crowd->handlers->closed(peer->crowd, index_of(peer), was, why);
 }
 
 static bool watch(struct peer *peer, int operation, bool output)
@@ -214,7 +215,8 @@ static void take_record(struct peer *peer, struct record record)
         peer->state = PEER_UP;
         peer->session.welcomed = true;
         crowd->up++;
-        crowd->handlers->welcomed(crowd, index_of(peer));
+        if (crowd->handlers->welcomed)
+            crowd->handlers->welcomed(crowd, index_of(peer));
     } else if (crowd->handlers->received) {
         crowd->handlers->received(crowd, index_of(peer), record);
     }

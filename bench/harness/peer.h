@@ -19,9 +19,10 @@ struct peer {
     size_t output_at;
 };
 
+// Each may be NULL.
 struct crowd_handlers {
     void (*welcomed)(struct crowd *crowd, size_t index);
-    void (*received)(struct crowd *crowd, size_t index, struct record record); // may be NULL
+    void (*received)(struct crowd *crowd, size_t index, struct record record);
     // `why` is NULL after peer_leave.
     void (*closed)(struct crowd *crowd, size_t index, enum peer_state was, const char *why);
 };

@@ -7,7 +7,7 @@
 
 // Past these, the harness has shaped the figures.
 #define BUSY_SHARE 0.9
-#define LATE_SENDS (5 * MILLISECOND)
+#define OFF_SCHEDULE (100 * MILLISECOND)
 
 struct report {
     const struct run *run;
@@ -72,10 +72,19 @@ static double measured_seconds(const struct run *run)
     return (double)((run->settings->raw ? run->ended : run->sent).time - run->begun.time) / SECOND;
 }
 
+static double share_of_sending(const struct run *run, micros time)
+{
+    return (double)time / (double)(run->sent.time - run->begun.time);
+}
+
 static double own_share(const struct run *run)
 {
-    return (double)(run->sent.own_cpu - run->begun.own_cpu) /
-           (double)(run->sent.time - run->begun.time);
+    return share_of_sending(run, run->sent.own_cpu - run->begun.own_cpu);
+}
+
+static double waiting_share(const struct run *run)
+{
+    return share_of_sending(run, run->sent.own_wait - run->begun.own_wait);
 }
 
 static void put_traffic(struct report *report)
@@ -119,6 +128,8 @@ static void put_cost(struct report *report)
     heading(report, "Load, in percent of a core");
     figure(report, "relay_load", "the relay", 0, 100 * cpu / SECOND / measured_seconds(run));
     figure(report, "harness_load", "the harness", 0, 100 * own_share(run));
+    figure(report, "harness_wait", "the harness, waiting for its core", 0,
+           100 * waiting_share(run));
 }
 
 static void put_latency(struct report *report)
@@ -176,7 +187,7 @@ static void put_connections(struct report *report)
 {
     const struct settings *settings = report->run->settings;
     const struct feeders *feeders = &report->run->feeders;
-    if (settings->storm || settings->churn || settings->reconnect)
+    if (settings->storm || settings->churn || settings->visitors || settings->reconnect)
         heading(report, "Connections");
     if (settings->storm) {
         count(report, "storm_feeders", "feeders that reconnected at once", settings->storm);
@@ -186,6 +197,8 @@ static void put_connections(struct report *report)
     }
     if (settings->churn)
         count(report, "restarts", "feeders that restarted", feeders->restarts);
+    if (settings->visitors)
+        count(report, "visitors", "feeders that came once", report->run->visitors.came);
     if (settings->reconnect) {
         count(report, "breaks", "connections that broke", feeders->breaks);
         count(report, "lost_in_breaks", "batches lost with them",
@@ -207,7 +220,9 @@ static void put_delivery(struct report *report)
     if (!run->settings->raw)
         fault(report, "unaccepted", "NOT COUNTED AS ACCEPTED", run->unaccepted);
     if (run->target.started)
-        fault(report, "foreign", "FROM NO FEEDER", balance->foreign);
+        fault(
+            report, "foreign", "TOO MANY OR TOO FEW UNDER OTHER KEYS",
+            (uint64_t)llabs((int64_t)(balance->foreign - run->visitors.came * run->settings->raw)));
     else
         count(report, "foreign", "batches from other feeders", balance->foreign);
     if (!run->owed)
@@ -218,7 +233,7 @@ static void put_delivery(struct report *report)
     fault(report, "bad_relay_batches", "BAD RELAY BATCHES", run->subscribers.bad_relay_batches);
     fault(report, "lost_messages", "LOST MESSAGES", sketch_excess(run->owed, heard));
     fault(report, "stray_messages", "MESSAGES NEVER SENT",
-          balance->foreign ? 0 : sketch_excess(heard, run->owed));
+          balance->foreign && !run->target.started ? 0 : sketch_excess(heard, run->owed));
     figure(report, "message_check_percent", "chance to notice one lost message, percent", 0,
            100 * (1 - sketch_fill(run->owed)));
 }
@@ -227,13 +242,20 @@ static void put_delivery(struct report *report)
 static const char *limit_of(const struct run *run)
 {
     micros overrun = run->ended.time - run->begun.time - run->planned;
-    if (own_share(run) > BUSY_SHARE)
+    micros polling = run->settings->raw ? 0 : SECOND; // metrics may be that old
+    if (own_share(run) + waiting_share(run) > BUSY_SHARE)
         return "harness";
     if (run->settings->flat_out || run->held_back)
         return "relay";
-    if (histogram_quantile(&run->lateness, 0.99) > LATE_SENDS)
+    if (histogram_quantile(&run->lateness, 0.99) > OFF_SCHEDULE)
         return "harness";
-    return overrun > (run->settings->raw ? 0 : SECOND) + SECOND / 4 ? "relay" : "none";
+    return overrun > polling + OFF_SCHEDULE ? "relay" : "none";
+}
+
+// Late sends come in bunches, which are cheaper for the relay than independent feeders.
+static bool was_bunched(const struct run *run)
+{
+    return histogram_quantile(&run->lateness, 0.9) > MILLISECOND;
 }
 
 static void print_verdict(const struct report *report, const char *limit)
@@ -241,12 +263,13 @@ static void print_verdict(const struct report *report, const char *limit)
     uint64_t signed_late = traffic_signed_late(report->run->traffic);
     puts(report->faults ? "FAILED: not everything arrived as it was sent."
                         : "Nothing was lost, doubled or changed.");
+    if (was_bunched(report->run))
+        puts("Over a tenth of the sends were 1 ms late or more; bunches flatter the relay.");
     if (strcmp(limit, "relay") == 0)
         puts("The relay set the pace.");
     if (strcmp(limit, "harness") != 0)
         return;
-    puts("THE HARNESS WAS THE LIMIT: rates and latencies are its own, and its sends came in "
-         "bunches.");
+    puts("THE HARNESS WAS THE LIMIT: the rate and the latencies are partly its own.");
     if (signed_late)
         printf("It signed %ju batches during the run; raise --memory.\n", (uintmax_t)signed_late);
 }
@@ -263,6 +286,7 @@ bool report_print(const struct run *run)
     put_delivery(&report);
     if (report.object) {
         json_object_set_new(report.object, "limit", json_string(limit_of(run)));
+        json_object_set_new(report.object, "bunched", json_boolean(was_bunched(run)));
         json_object_set_new(report.object, "intact", json_boolean(report.faults == 0));
         json_dumpf(report.object, stdout, JSON_REAL_PRECISION(12));
         putchar('\n');

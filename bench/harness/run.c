@@ -40,21 +40,26 @@ static micros patience(const struct run *run)
 
 static struct mark mark_now(const struct run *run)
 {
-    return (struct mark){clock_now(), target_cpu(&run->target), clock_read(CLOCK_THREAD_CPUTIME_ID),
-                         target_memory(&run->target, false), run->ledger.balance};
+    return (struct mark){
+        clock_now(),    target_cpu(&run->target),           clock_read(CLOCK_THREAD_CPUTIME_ID),
+        cores_waited(), target_memory(&run->target, false), run->ledger.balance};
 }
 
 // Serves the connections for a moment, and sleeps no later than `until`.
 static void turn(struct run *run, micros until)
 {
-    struct crowd *crowds[] = {&run->subscribers.crowd, &run->feeders.crowd};
-    struct pollfd polls[] = {{crowds[0]->poller, POLLIN}, {crowds[1]->poller, POLLIN}};
+    struct crowd *crowds[] = {&run->subscribers.crowd, &run->feeders.crowd, &run->visitors.feeders,
+                              &run->visitors.subscribers};
+    size_t count = run->settings->visitors ? COUNT(crowds) : 2;
+    struct pollfd polls[COUNT(crowds)];
+    for (size_t i = 0; i < count; i++)
+        polls[i] = (struct pollfd){crowds[i]->poller, POLLIN};
     micros now = clock_now(), sleep = until - now < LONGEST_SLEEP ? until - now : LONGEST_SLEEP;
     if (feeders_dial(&run->feeders, now) || sleep < 0)
         sleep = 0;
     struct timespec timeout = clock_timespec(sleep);
-    ppoll(polls, COUNT(polls), &timeout, NULL);
-    for (size_t i = 0; i < COUNT(crowds); i++) {
+    ppoll(polls, count, &timeout, NULL);
+    for (size_t i = 0; i < count; i++) {
         if (polls[i].revents)
             crowd_poll(crowds[i]);
         if (now >= run->next_tend)
@@ -74,7 +79,8 @@ static bool allow_descriptors(struct run *run)
 {
     const struct fleet *fleet = &run->fleet;
     size_t needed = (run->settings->link ? 1 : fleet->count) + fleet->raw_count +
-                    fleet->dedup_count + SPARE_DESCRIPTORS;
+                    fleet->dedup_count + (run->settings->visitors ? VISITING_FEEDERS : 0) +
+                    SPARE_DESCRIPTORS;
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
@@ -106,6 +112,7 @@ static bool connect_all(struct run *run)
     const struct crowd *readers = &run->subscribers.crowd, *senders = &run->feeders.crowd;
     run->idle = mark_now(run);
     if (!feeders_init(&run->feeders, settings, relay, &run->ledger, &run->error) ||
+        !visitors_init(&run->visitors, settings->visitors, relay, &run->fleet, &run->error) ||
         !subscribers_init(&run->subscribers,
                           settings->subscribe_at.endpoint.port ? &settings->subscribe_at : relay,
                           &run->ledger, &run->error))
@@ -184,6 +191,7 @@ static bool send_all(struct run *run)
             due = run->settings->flat_out || !next ? start : start + next->draft.due;
             now = clock_now();
         }
+        visitors_admit(&run->visitors, now - start);
         bool room = has_room(run);
         run->held_back |= !room;
         last_room = room ? now : last_room;
@@ -198,7 +206,7 @@ static bool send_all(struct run *run)
 
 static void await_acceptance(struct run *run)
 {
-    int64_t accepted, sent = (int64_t)run->ledger.balance.sent;
+    int64_t accepted, sent = (int64_t)(run->ledger.balance.sent + run->visitors.came);
     micros deadline = clock_now() + patience(run);
     do {
         linger(run, SCRAPE_PERIOD);
@@ -211,7 +219,7 @@ static void await_acceptance(struct run *run)
 
 static bool drain(struct run *run)
 {
-    while (is_well(run) && ledger_open_count(&run->ledger))
+    while (is_well(run) && (ledger_open_count(&run->ledger) || run->visitors.present))
         turn(run, INT64_MAX);
     if (!run->settings->raw)
         await_acceptance(run);
@@ -246,12 +254,14 @@ bool run_execute(struct run *run, const struct settings *settings)
     progress_clear();
     crowd_hang_up(&run->feeders.crowd);
     crowd_hang_up(&run->subscribers.crowd);
+    crowd_hang_up(&run->visitors.subscribers);
     return target_close(&run->target, !done && !interrupted, &run->error) && done;
 }
 
 void run_free(struct run *run)
 {
     feeders_free(&run->feeders);
+    visitors_free(&run->visitors);
     subscribers_free(&run->subscribers);
     plain_free(&run->sample);
     if (run->traffic) {

@@ -5,10 +5,11 @@
 #include "plain.h"
 #include "subscribers.h"
 #include "target.h"
+#include "visitors.h"
 
 // The state of things at one moment.
 struct mark {
-    micros time, relay_cpu, own_cpu;
+    micros time, relay_cpu, own_cpu, own_wait;
     uint64_t relay_memory;
     struct balance balance;
 };
@@ -25,6 +26,7 @@ struct run {
     struct target target;
     struct feeders feeders;
     struct subscribers subscribers;
+    struct visitors visitors;
     struct plain_sample sample;
     struct error error; // has text once the run has failed
     micros next_tend;

@@ -40,6 +40,8 @@ static const struct option_spec SPECS[] = {
      NUMBER(storm, 0, MAX_FEEDERS)},
     {"churn", "N", "feeders that restart each second, with a new connection and boot id",
      NUMBER(churn, 0, 10000)},
+    {"visitors", "N", "feeders with new keys that come and go each second, and one subscriber",
+     NUMBER(visitors, 0, 10000)},
     {"reconnect", NULL, "dial again when a connection breaks; what it carried may be lost",
      option_switch, FIELD(reconnect)},
 
@@ -101,6 +103,8 @@ static const char *conflict(const struct settings *s)
         return "--storm and --churn need feeders with connections of their own, not --link";
     if (s->reconnect && (!s->raw || s->dedup || s->region_sets))
         return "--reconnect needs a raw subscriber to the world and no deduplicated one";
+    if (s->reconnect && s->visitors)
+        return "--visitors do not --reconnect";
     if (named && !s->raw)
         return "--relay needs a raw subscriber to the world, to tell when all has arrived";
     if (named && (s->program || s->shards != 1 || s->relay_flags.count || s->no_avx512))

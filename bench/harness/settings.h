@@ -14,7 +14,7 @@ struct settings {
 
     uint64_t raw, regional, dedup, region_sets;
     bool link, reconnect;
-    uint64_t storm, churn;
+    uint64_t storm, churn, visitors;
 
     struct contact relay, subscribe_at; // with port 0 if not given
     uint64_t relay_pid, shards;

@@ -2,12 +2,6 @@
 
 #include "base/memory.h"
 
-static void welcomed(struct crowd *crowd, size_t index)
-{
-    (void)crowd;
-    (void)index;
-}
-
 static void take_relay_batch(struct subscribers *subscribers, size_t reader, struct record record)
 {
     struct checked checked;
@@ -45,7 +39,7 @@ static void closed(struct crowd *crowd, size_t index, enum peer_state was, const
 bool subscribers_init(struct subscribers *subscribers, const struct contact *relay,
                       struct ledger *ledger, struct error *error)
 {
-    static const struct crowd_handlers HANDLERS = {welcomed, received, closed};
+    static const struct crowd_handlers HANDLERS = {.received = received, .closed = closed};
     const struct fleet *fleet = ledger->fleet;
     struct crowd *crowd = &subscribers->crowd;
     *subscribers = (struct subscribers){.ledger = ledger, .error = error};

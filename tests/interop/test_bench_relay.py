@@ -55,7 +55,9 @@ class Scenarios(BenchCase):
         self.assertEqual(self.intact("--link", "--flat-out")["delivered"], SMALL_WORLD_BATCHES)
 
     def test_a_storm_and_churn_cost_nobody_a_batch(self):
-        figures = self.intact("--storm", 500, "--churn", 40, "--seconds", 2, "--every", 1)
+        churn = ("--churn", 40, "--visitors", 40)
+        figures = self.intact("--storm", 500, *churn, "--seconds", 2, "--every", 1)
+        self.assertGreater(figures["visitors"], 20)
         self.assertGreater(figures["storm_seconds"], 0)
         self.assertGreater(figures["restarts"], 20)
         self.assertGreater(figures["timeline"][1]["memory_mib"], 1)
