@@ -45,8 +45,6 @@ int main(int argc, char **argv)
     int status;
     cores_init();
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGINT, run_interrupt);
-    signal(SIGTERM, run_interrupt);
     if (settings_parse(&settings, argc, argv, &status))
         status = measure(&settings, argv);
     settings_free(&settings);

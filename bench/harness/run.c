@@ -21,7 +21,7 @@ enum { SENDS_AT_ONCE = 2, SPARE_DESCRIPTORS = 32 };
 
 static volatile sig_atomic_t interrupted;
 
-void run_interrupt(int signal_number)
+static void interrupt(int signal_number)
 {
     interrupted = signal_number;
 }
@@ -249,6 +249,8 @@ static bool time_plain_stack(struct run *run)
 bool run_execute(struct run *run, const struct settings *settings)
 {
     run->settings = settings;
+    signal(SIGINT, interrupt);
+    signal(SIGTERM, interrupt);
     bool done =
         prepare(run) && connect_all(run) && send_all(run) && drain(run) && time_plain_stack(run);
     progress_clear();

@@ -47,5 +47,3 @@ struct run {
 // Fails if the run could not be carried out; `run->error` says why. Call run_free either way.
 bool run_execute(struct run *run, const struct settings *settings);
 void run_free(struct run *run);
-// Ends the run with an error. For a signal handler.
-void run_interrupt(int signal_number);
