@@ -21,4 +21,7 @@ if with_relay
   subdir('mlat')
 endif
 subdir('sim')
+if with_relay
+  subdir('demo')
+endif
 subdir('cli')

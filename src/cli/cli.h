@@ -16,6 +16,7 @@ int cli_fail_usage(const struct options *options, const struct error *error);
 int command_ctl(int argc, char **argv);
 int command_secret(int argc, char **argv);
 int command_relay(int argc, char **argv);
+int command_demo(int argc, char **argv);
 int command_feed(int argc, char **argv);
 int command_sub(int argc, char **argv);
 int command_inspect(int argc, char **argv);

@@ -16,6 +16,7 @@ static const struct command {
 #ifdef TALLYHO_WITH_RELAY
     {"relay", command_relay, "run a relay"},
     {"mlat", command_mlat, "locate aircraft from their times of arrival"},
+    {"demo", command_demo, "run a whole network on this machine, under a simulated sky"},
 #endif
     {"feed", command_feed, "publish a decoder's receptions"},
     {"sub", command_sub, "read a relay's streams"},

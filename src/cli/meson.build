@@ -5,6 +5,8 @@ cli_sources += files('ctl.c', 'json_table.c', 'secret.c')
 cli_needs += ovx
 
 if with_relay
+  cli_sources += files('demo.c')
+  cli_needs += demo
   cli_sources += files('relay.c')
   cli_needs += [service, declare_dependency(compile_args: '-DTALLYHO_WITH_RELAY')]
   cli_sources += files('mlat.c')

@@ -28,7 +28,8 @@ static void on_welcomed(void *context)
 static void on_received(void *context, struct span records)
 {
     struct client *client = context;
-    client->handlers.received(client->context, records);
+    if (client->handlers.received)
+        client->handlers.received(client->context, records);
 }
 
 static void on_ended(void *context, const struct connection_end *end)
@@ -39,7 +40,8 @@ static void on_ended(void *context, const struct connection_end *end)
     client->welcomed = false;
     micros wait = backoff_next(&client->backoff, end->lasted, end->asked_wait);
     timer_once(client->retry, wait);
-    client->handlers.lost(client->context, end, wait);
+    if (client->handlers.lost)
+        client->handlers.lost(client->context, end, wait);
 }
 
 static void on_dialled(void *context, const struct dial_result *result)

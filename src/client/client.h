@@ -12,7 +12,8 @@ struct client_settings {
     micros first_wait;                 // before the first try
 };
 
-// As struct connection_handlers, and only `lost` may free the client.
+// As struct connection_handlers, and only `lost` may free the client. `received` and
+// `lost` may be NULL.
 struct client_handlers {
     loop_callback *welcomed;
     void (*received)(void *context, struct span records);

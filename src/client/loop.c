@@ -54,22 +54,21 @@ static void on_signal(int number)
     errno = saved;
 }
 
-static void handle_signals(void (*handler)(int))
+static void handle(int number, void (*handler)(int))
 {
-    static const int numbers[] = {SIGTERM, SIGINT, SIGALRM};
-    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < COUNT(numbers); i++)
-        sigaction(numbers[i], &action, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
 }
 
 void loop_run_until_signal(uv_loop_t *loop)
 {
     stopper = memory_new(sizeof *stopper);
     require(uv_async_init(loop, stopper, on_stop));
-    handle_signals(on_signal);
+    handle(SIGALRM, on_signal);
+    handle(SIGTERM, on_signal);
+    handle(SIGINT, on_signal);
     uv_run(loop, UV_RUN_DEFAULT);
-    handle_signals(SIG_DFL);
-    alarm(0);
+    handle(SIGTERM, SIG_IGN);
+    handle(SIGINT, SIG_IGN);
     uv_close((uv_handle_t *)stopper, free_handle);
 }
 
