@@ -30,6 +30,7 @@ if not meson.is_cross_build() and import('fs').exists(h3_prefix / 'include/h3/h3
   h3 = declare_dependency(dependencies: cc.find_library('h3', dirs: h3_prefix / 'lib'),
                           compile_args: ['-isystem', h3_prefix / 'include/h3'])
 endif
+h3_is_private = h3.found() and h3_prefix != '/usr'
 if not h3.found() and with_relay
   cmake = import('cmake')
   h3_options = cmake.subproject_options()
@@ -41,7 +42,9 @@ if not h3.found() and with_relay
 endif
 
 subdir('src')
-tallyho = executable('tallyho', cli_sources, dependencies: cli_needs, install: true)
+tallyho = executable('tallyho', cli_sources, dependencies: cli_needs, install: true,
+                     install_rpath: h3_is_private ? '$ORIGIN/../lib/tallyho' : '')
+subdir('packaging')
 subdir('bench')
 if with_relay
   executable('tallyho-bench', harness_sources, dependencies: harness_needs)

@@ -110,6 +110,7 @@ static bool plan(const struct option_words *words, struct call *call, struct err
 
 static void print_answer(json_t *answer, bool as_json)
 {
+    signal(SIGPIPE, SIG_DFL); // so that `| head` ends it in silence
     if (as_json) {
         json_dumpf(answer, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
         putchar('\n');

@@ -9,12 +9,12 @@ enum { MAX_COLUMNS = 32, COLUMN_GAP = 2 };
 
 static void put_number(struct buffer *out, double value)
 {
-    buffer_printf(out, fabs(value) >= 1000 ? "%.0f" : "%.6g", value);
+    buffer_printf(out, "%.15g", value);
 }
 
 static void put_rate(struct buffer *out, double value)
 {
-    buffer_printf(out, value >= 100 || value == 0 ? "%.0f/s" : "%.1f/s", value);
+    buffer_printf(out, value >= 100 || value == 0 ? "%.0f" : "%.1f", value);
 }
 
 static void put_seconds(struct buffer *out, double value)
@@ -31,7 +31,7 @@ static void put_seconds(struct buffer *out, double value)
 
 static void put_milliseconds(struct buffer *out, double value)
 {
-    buffer_printf(out, value < 10 ? "%.1fms" : "%.0fms", value);
+    buffer_printf(out, value > 0 && value < 10 ? "%.1fms" : "%.0fms", value);
 }
 
 static void put_bytes(struct buffer *out, double value)
@@ -43,12 +43,23 @@ static void put_bytes(struct buffer *out, double value)
     buffer_printf(out, "%.*f%sB", step > 0, value, prefixes[step]);
 }
 
+static void put_byte_rate(struct buffer *out, double value)
+{
+    put_bytes(out, value);
+    buffer_printf(out, "/s");
+}
+
 static const struct unit {
-    const char *suffix;
+    const char *suffix, *shown; // in the name, and what takes its place
     void (*put)(struct buffer *out, double value);
 } UNITS[] = {
-    {"_per_s", put_rate},  {"_s", put_seconds}, {"_ms", put_milliseconds},
-    {"_bytes", put_bytes}, {"", put_number},
+    {"_bytes_per_s", "", put_byte_rate},
+    {"_per_s", "/s", put_rate},
+    {"_s", "", put_seconds},
+    {"_ms", "", put_milliseconds},
+    {"_bytes", "", put_bytes},
+    {"_m", " (m)", put_number},
+    {"", "", put_number},
 };
 
 static const struct unit *unit_of(const char *name)
@@ -66,6 +77,7 @@ static void put_name(struct buffer *out, const char *name)
     text_put_printable(out, (struct span){(const uint8_t *)name, length});
     for (size_t i = start; i < out->size; i++)
         out->data[i] = out->data[i] == '_' ? ' ' : out->data[i];
+    buffer_printf(out, "%s", unit_of(name)->shown);
 }
 
 static void put_scalar(struct buffer *out, const char *name, json_t *value)

@@ -1,5 +1,5 @@
 // A JSON object for people: its values as `name  value` lines, its arrays of objects as tables.
-// A name's suffix gives the unit: `_per_s`, `_s`, `_ms` or `_bytes`.
+// A name's suffix gives the unit, such as `_ms` or `_bytes`.
 #pragma once
 
 #include <jansson.h>

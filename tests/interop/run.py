@@ -82,10 +82,11 @@ def main():
     parser.add_argument("-j", "--jobs", type=int, default=4 * len(os.sched_getaffinity(0)))
     parser.add_argument("-v", "--verbose", action="store_true", help="list each test and its time")
     parser.add_argument("--counts", type=argparse.FileType("a"), help="append the counts here")
+    parser.add_argument("--folder", default=Path(__file__).parent, help="where the tests are")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
-    found = flatten(unittest.defaultTestLoader.discover(Path(__file__).parent))
+    found = flatten(unittest.defaultTestLoader.discover(options.folder))
     tests = [test for test in found if any(word in test.id() for word in options.words or [""])]
     if not tests:
         parser.error("no test has such a name")

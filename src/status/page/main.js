@@ -53,20 +53,26 @@ const receivers = new PagedTable(byId("receivers"), 20, [
   ? "This relay has not heard such a receiver in the last day. The feeder's log shows its key and its relays."
   : "No receiver has been heard yet."));
 
-const READER_COLUMNS = [
+const readerColumns = (...more) => [
   KEY,
   { name: "up", label: "Up", cell: (row) => duration(row.connected_s) },
+  ...more,
   { name: "sent", label: "Sent", cell: (row) => bytes(row.sent_bytes) },
   {
     name: "lag", label: "Lag",
     cell: ({ lag_ms: lag }) => toned(lag >= 1000 ? "warn" : "", milliseconds(lag)),
   },
 ];
+const RECEIVED = { name: "received", label: "Received", cell: (row) => bytes(row.received_bytes) };
+const STREAMS = {
+  name: "streams", label: "Reads",
+  cell: ({ streams }) => element("span", { title: streams.join(", ") }, streams.join(", ") || "–"),
+};
 
 const tables = [
   receivers,
-  new PagedTable(byId("links"), 4, READER_COLUMNS, () => "No other relay is linked."),
-  new PagedTable(byId("subscribers"), 5, READER_COLUMNS, () => "Nobody is subscribed."),
+  new PagedTable(byId("links"), 4, readerColumns(RECEIVED), () => "No other relay is linked."),
+  new PagedTable(byId("subscribers"), 5, readerColumns(STREAMS), () => "Nobody is subscribed."),
 ];
 
 // The search is kept in the address, so an owner can bookmark their feed.

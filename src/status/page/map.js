@@ -9,6 +9,14 @@ const MAX_ZOOM = 32;
 const clamp = (value, least, most) =>
   least > most ? (least + most) / 2 : Math.min(most, Math.max(least, value));
 
+// A regional relay opens on its region.
+function viewAround(sites) {
+  const [[south, north], [west, east]] = [0, 1].map((axis) =>
+    [Math.min, Math.max].map((pick) => sites.reduce((most, site) => pick(most, site[axis]), sites[0][axis])));
+  const zoom = 0.6 * Math.min(360 / (east - west), (SOUTH - NORTH) / (north - south));
+  return { x: (west + east) / 2, y: -(south + north) / 2, zoom: clamp(zoom, 1, MAX_ZOOM / 2) };
+}
+
 export class WorldMap {
   view = { x: 0, y: 0, zoom: 1 };
   sites = [];
@@ -38,8 +46,9 @@ export class WorldMap {
 
   // Each site is [lat, lon, receivers, of which arriving].
   setSites(sites) {
+    const first = this.sites.length === 0 && sites.length > 0 && this.view.zoom === 1;
     this.sites = sites;
-    this.move();
+    this.move(first ? viewAround(sites) : {});
   }
 
   mark(lat, lon) {
