@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64 };
-
 void memory_exhausted(void)
 {
     fputs("tallyho: out of memory; allow the process more, or lower its limits\n", stderr);

@@ -26,6 +26,14 @@ MEMORY_RESULT void *memory_copy(const void *source, size_t size);
 // Zeroed and aligned to a cache line.
 MEMORY_RESULT void *memory_aligned(size_t size);
 
+enum { CACHE_LINE = 64 };
+
+static inline void memory_prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size + CACHE_LINE - 1; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
 // Zeroed pages for a large table, resident only once touched, and huge where the kernel agrees.
 MEMORY_RESULT void *memory_map(size_t size);
 void memory_unmap(void *pages, size_t size);

@@ -2,10 +2,11 @@
 
 #include <sodium.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 
-enum { FIRST_BUCKET_COUNT = 16 };
+enum { FIRST_BUCKET_COUNT = 16, PREFETCHED_AT_ONCE = 64 };
 
 static uint64_t hash_of(const struct table *table, const void *key)
 {
@@ -78,6 +79,20 @@ void *table_find(const struct table *table, const void *key)
             return item;
     }
     return NULL;
+}
+
+void table_prefetch(const struct table *table, const void *const *keys, size_t count,
+                    size_t item_size)
+{
+    for (size_t first = 0; first < count; first += PREFETCHED_AT_ONCE) {
+        size_t buckets[PREFETCHED_AT_ONCE], some = MIN(count - first, PREFETCHED_AT_ONCE);
+        for (size_t i = 0; i < some; i++)
+            buckets[i] = bucket_of(table, hash_of(table, keys[first + i]));
+        for (size_t i = 0; i < some; i++) {
+            if (table->buckets[buckets[i]])
+                memory_prefetch(item_of(table, table->buckets[buckets[i]]), item_size);
+        }
+    }
 }
 
 void table_insert(struct table *table, void *item)

@@ -25,6 +25,9 @@ void table_init_at(struct table *table, size_t entry_offset, size_t key_offset, 
 void table_free(struct table *table);
 
 void *table_find(const struct table *table, const void *key);
+// Brings the keys' items into the cache, with the waits for memory overlapping.
+void table_prefetch(const struct table *table, const void *const *keys, size_t count,
+                    size_t item_size);
 // The item's key must not be there yet.
 void table_insert(struct table *table, void *item);
 void table_remove(struct table *table, void *item);

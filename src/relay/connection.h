@@ -32,8 +32,8 @@ struct connection {
     struct session session;
     struct peer peer;
     struct seat seat;
-    struct outbound out;
     struct sink *sink;        // of a peer that reads
+    struct outbound out;      // reading uses only what lies before this
     struct contact *upstream; // of a link that we dialled
     uint64_t terms;           // the shard's, when a feeder was last told them
     micros opened_at, parted_at;

@@ -10,6 +10,7 @@
 // A link's read is worth this many of a feeder's.
 enum { LINK_READS = 16, LINK_BUFFER_SIZE = LINK_READS * RING_BUFFER_SIZE };
 enum { SIGNER_BITS = 1 << 16, HANDSHAKES_PER_TURN = 8, HANDSHAKES_WHEN_PRESSED = 2 };
+enum { READS_PER_HANDSHAKE = 8 };
 #define SIGNER_PERIOD (2 * SECOND)
 
 struct link_reader {
@@ -43,6 +44,8 @@ static void wait_for_turn(struct connection *connection)
     struct intake *intake = &connection->shard->intake;
     if (connection->session.state == SESSION_OWING_SECOND)
         wait_in(connection, &intake->owed_answer);
+    else if (connection->stage < STAGE_OPEN)
+        wait_in(connection, &intake->newcomers);
     else
         wait_in(connection, connection->in.link ? &intake->ready_links : &intake->ready);
 }
@@ -151,16 +154,18 @@ bool intake_read_on(struct shard *shard)
     return more || intake->ready.count;
 }
 
-bool intake_answer_handshakes(struct shard *shard)
+bool intake_serve_newcomers(struct shard *shard)
 {
-    struct list *owed = &shard->intake.owed_answer;
-    size_t allowed = shard->pressed_since ? HANDSHAKES_WHEN_PRESSED : HANDSHAKES_PER_TURN;
-    for (; allowed && owed->count; allowed--) {
-        struct connection *connection = first_in(owed);
+    struct intake *intake = &shard->intake;
+    size_t share = shard->pressed_since ? HANDSHAKES_WHEN_PRESSED : HANDSHAKES_PER_TURN;
+    for (size_t i = 0; i < share && intake->owed_answer.count; i++) {
+        struct connection *connection = first_in(&intake->owed_answer);
         dialogue_answer(connection);
         inbound_resume(connection);
     }
-    return owed->count;
+    for (size_t i = 0; i < READS_PER_HANDSHAKE * share && intake->newcomers.count; i++)
+        start_receiving(first_in(&intake->newcomers), NULL, RING_BUFFER_SIZE);
+    return intake->owed_answer.count || intake->newcomers.count;
 }
 
 // Leaves in `input` what follows the header.

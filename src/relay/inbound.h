@@ -23,6 +23,7 @@ struct inbound {
 // A shard's connections that are not being read, by what they wait for.
 struct intake {
     struct list ready, ready_links; // credit and a buffer
+    struct list newcomers;          // the same, before Welcome: a storm of them delays nobody else
     struct list paused;             // their pace
     struct list owed_answer;        // their handshake
 };
@@ -40,5 +41,5 @@ void inbound_free(struct inbound *in);
 
 // Both do one turn's share, and return whether more is waiting.
 bool intake_read_on(struct shard *shard);
-bool intake_answer_handshakes(struct shard *shard);
+bool intake_serve_newcomers(struct shard *shard);
 void intake_tick(struct shard *shard);

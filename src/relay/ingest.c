@@ -125,6 +125,14 @@ static void verify_unseen(struct ingest *ingest, struct group *group)
     verifier_check(ingest->verifier, group->signatures, count);
 }
 
+static void prefetch_receivers(const struct receivers *receivers, const struct group *group)
+{
+    const void *keys[GROUP_SIZE];
+    for (size_t i = 0; i < group->count; i++)
+        keys[i] = group->forms[i].key;
+    table_prefetch(&receivers->by_key, keys, group->count, sizeof(struct receiver));
+}
+
 static enum result judge(struct shard *shard, const struct group *group, size_t i)
 {
     struct identities *identities = &shard->ingest.identities;
@@ -167,6 +175,7 @@ bool ingest_judge_group(struct shard *shard)
     gather(shard, &group);
     identify(&shard->ingest.identities, &group);
     verify_unseen(&shard->ingest, &group);
+    prefetch_receivers(&shard->ingest.receivers, &group);
 
     region_sets_refresh(&shard->hub->region_sets, &shard->dedup.view);
     size_t accepted = 0;

@@ -167,18 +167,14 @@ void ring_close(struct ring *ring, int socket)
     close(socket);
 }
 
-static void enter(struct ring *ring, unsigned wanted, micros patience)
-{
-    struct timespec limit = clock_timespec(MAX(patience, 0));
-    struct __kernel_timespec timeout = {limit.tv_sec, limit.tv_nsec};
-    struct io_uring_cqe *first;
-    check(io_uring_submit_and_wait_timeout(&ring->uring, &first, wanted, &timeout, NULL));
-}
-
-// Since Linux 6.13, a call does only 20 pieces of deferred work unless it asks for more.
+// Since Linux 6.13, one call does only 20 pieces of the deferred work.
 void ring_poll(struct ring *ring)
 {
-    enter(ring, POLL_COMPLETIONS, 0);
+    check(io_uring_submit_and_get_events(&ring->uring));
+    for (unsigned before = 0, ready;
+         (ready = io_uring_cq_ready(&ring->uring)) > before && ready < POLL_COMPLETIONS;
+         before = ready)
+        check(io_uring_get_events(&ring->uring));
 }
 
 void ring_nap(struct ring *ring, micros deadline)
@@ -191,7 +187,11 @@ void ring_nap(struct ring *ring, micros deadline)
 
 void ring_wait(struct ring *ring, micros deadline)
 {
-    enter(ring, 1, deadline - clock_now());
+    micros left = deadline - clock_now();
+    struct timespec limit = clock_timespec(MAX(left, 0));
+    struct __kernel_timespec timeout = {limit.tv_sec, limit.tv_nsec};
+    struct io_uring_cqe *first;
+    check(io_uring_submit_and_wait_timeout(&ring->uring, &first, 1, &timeout, NULL));
 }
 
 void ring_wake(struct ring *ring)

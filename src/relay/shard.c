@@ -5,10 +5,10 @@
 
 #include "relay/dialogue.h"
 
-enum { GROUPS_PER_TURN = 4, MAX_SENDING_TURNS = 8, TICKS_PER_SWEEP = 10 };
+enum { COMPLETIONS_AT_ONCE = 32, GROUPS_PER_TURN = 4, MAX_SENDING_TURNS = 8, TICKS_PER_SWEEP = 10 };
 
 // A busy shard works once in this time, so that one wake-up and one group serve many batches.
-#define TURN (2 * MILLISECOND)
+#define TURN (4 * MILLISECOND)
 #define SATURATED_AFTER SECOND
 #define SHEDDING_AFTER (5 * SECOND)
 
@@ -131,17 +131,29 @@ static void tick(struct shard *shard)
     sweep_some(shard);
 }
 
+// A connection is touched once a second, so it is never in the cache: fetch many at once.
+static size_t gather_completions(struct ring *ring, struct completion *completions)
+{
+    size_t count = 0;
+    for (; count < COMPLETIONS_AT_ONCE && ring_next(ring, &completions[count]); count++)
+        memory_prefetch(completions[count].owner, offsetof(struct connection, out));
+    return count;
+}
+
 // Returns whether anything was received.
 static bool take_completions(struct shard *shard)
 {
+    struct completion completions[COMPLETIONS_AT_ONCE];
     bool received = false;
     shard->sends_are_behind = false;
-    for (struct completion completion; ring_next(shard->ring, &completion);) {
-        if (completion.sent)
-            outbound_sent(completion.owner, completion.result);
-        else
-            inbound_received(completion.owner, &completion);
-        received |= !completion.sent;
+    for (size_t count; (count = gather_completions(shard->ring, completions));) {
+        for (struct completion *next = completions; next < completions + count; next++) {
+            if (next->sent)
+                outbound_sent(next->owner, next->result);
+            else
+                inbound_received(next->owner, next);
+            received |= !next->sent;
+        }
     }
     return received;
 }
@@ -184,7 +196,7 @@ void shard_turn(struct shard *shard)
     bool only_sending = shard->sends_are_behind && shard->sending_turns < MAX_SENDING_TURNS;
     shard->sending_turns = only_sending ? shard->sending_turns + 1 : 0;
     bool more_input = !only_sending && judge(shard);
-    bool more_handshakes = intake_answer_handshakes(shard);
+    bool more_handshakes = ingest_has_credit(shard) && intake_serve_newcomers(shard);
     if (shard->now >= shard->next_tick)
         tick(shard);
     active |= shard_read_mail(shard);

@@ -1,6 +1,7 @@
 #include "relay/sieve.h"
 
 #include <sodium.h>
+#include <sys/param.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -16,6 +17,7 @@ enum { TABLE_COUNT = MAX_REGION_SETS + 1, COMBINED = MAX_REGION_SETS };
 enum { TIME_BITS = 20, TIME_MASK = (1 << TIME_BITS) - 1, BUCKET_SIZE = 8, SHORT_MESSAGE = 14 };
 // Shards read the clock at different moments, so an expiry can lie a little beyond the window.
 enum { LONGEST_LIFE_MS = 2 * SIEVE_WINDOW_MS };
+enum { LOOKAHEAD = 48 };
 
 struct probe {
     _Atomic uint64_t *table;
@@ -69,9 +71,15 @@ static inline uint64_t load(_Atomic uint64_t *slot)
     return atomic_load_explicit(slot, memory_order_relaxed);
 }
 
+// Huge if the entry has expired or is another message's.
+static inline uint64_t remaining_life(const struct probe *probe, uint64_t entry, uint64_t hash)
+{
+    return entry - (fingerprint_of(probe, hash) + probe->now_ms + 1);
+}
+
 static inline bool matches(const struct probe *probe, uint64_t entry, uint64_t hash)
 {
-    return entry - fingerprint_of(probe, hash) - probe->now_ms - 1 < LONGEST_LIFE_MS;
+    return remaining_life(probe, entry, hash) < LONGEST_LIFE_MS;
 }
 
 static bool has_expired(const struct probe *probe, uint64_t entry)
@@ -124,33 +132,35 @@ static inline uint64_t hash_message(const struct observation *observation, uint6
     return XXH3_64bits_withSeed(block, sizeof block, seed);
 }
 
-// Returns how many there are: none if they do not all parse.
-static size_t hash_messages(uint64_t seed, struct probe probe, struct batch batch,
-                            struct sieve_harvest *harvest)
+// Nearly every message is a repeat that lies in one of its first two slots.
+static inline size_t list_if_missing(const struct probe *probe, size_t index, size_t misses,
+                                     struct sieve_harvest *harvest)
+{
+    uint64_t hash = harvest->hashes[index];
+    uint64_t first = remaining_life(probe, load(slot_of(probe, hash, 0)), hash);
+    uint64_t second = remaining_life(probe, load(slot_of(probe, hash, 1)), hash);
+    harvest->misses[misses] = (uint16_t)index;
+    return misses + (MIN(first, second) >= LONGEST_LIFE_MS);
+}
+
+// Hashes the messages, and looks each up a little later, once its slot has been fetched.
+// Returns how many were not found at once: none if they do not all parse.
+static size_t list_misses(uint64_t seed, struct probe probe, struct batch batch,
+                          struct sieve_harvest *harvest)
 {
     const uint8_t *start = batch.observations.data;
-    size_t count = 0;
+    size_t count = 0, misses = 0;
     for (struct observation observation; batch_next(&batch, &observation); count++) {
         uint64_t hash = hash_message(&observation, seed);
         __builtin_prefetch((void *)slot_of(&probe, hash, 0));
         harvest->hashes[count] = hash;
         harvest->offsets[count] = (uint16_t)(observation.data.data - start);
+        if (count >= LOOKAHEAD)
+            misses = list_if_missing(&probe, count - LOOKAHEAD, misses, harvest);
     }
-    return batch.count == 0 ? count : 0;
-}
-
-// Nearly every message is a repeat that lies in one of its first two slots.
-static size_t list_misses(struct probe probe, size_t count, struct sieve_harvest *harvest)
-{
-    size_t misses = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = harvest->hashes[i];
-        unsigned hits = matches(&probe, load(slot_of(&probe, hash, 0)), hash);
-        hits += matches(&probe, load(slot_of(&probe, hash, 1)), hash);
-        harvest->misses[misses] = (uint16_t)i;
-        misses += hits == 0;
-    }
-    return misses;
+    for (size_t i = count - MIN(count, LOOKAHEAD); i < count; i++)
+        misses = list_if_missing(&probe, i, misses, harvest);
+    return batch.count == 0 ? misses : 0;
 }
 
 static void keep(struct buffer *kept, const uint8_t *data)
@@ -184,7 +194,7 @@ void sieve_batch(const struct sieve *sieve, const struct region_set_view *view, 
         return;
     bool several = sets & (sets - 1);
     struct probe all = probe_for(sieve, view, sets, now);
-    size_t misses = list_misses(all, hash_messages(sieve->seed, all, batch, harvest), harvest);
+    size_t misses = list_misses(sieve->seed, all, batch, harvest);
     for (size_t i = 0; i < misses; i++) {
         uint64_t hash = harvest->hashes[harvest->misses[i]], earliest = UINT64_MAX;
         const uint8_t *data = batch.observations.data + harvest->offsets[harvest->misses[i]];
