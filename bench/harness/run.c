@@ -100,7 +100,8 @@ static bool prepare(struct run *run)
         !target_open(&run->target, settings, &run->fleet.own.key, &run->error))
         return false;
     ledger_init(&run->ledger, &run->fleet);
-    run->owed = run->fleet.dedup_count ? sketch_new() : NULL;
+    run->owed =
+        run->fleet.dedup_count ? sketch_new(run->source->batches * settings->receptions) : NULL;
     run->traffic = traffic_prepare(settings, run->source, &run->fleet, run->owed);
     return is_well(run);
 }
@@ -115,7 +116,7 @@ static bool connect_all(struct run *run)
         !visitors_init(&run->visitors, settings->visitors, relay, &run->fleet, &run->error) ||
         !subscribers_init(&run->subscribers,
                           settings->subscribe_at.endpoint.port ? &settings->subscribe_at : relay,
-                          &run->ledger, &run->error))
+                          &run->ledger, run->owed, &run->error))
         return false;
     cores_take_first();
     while (is_well(run) && (readers->up < readers->count || !feeders_all_up(&run->feeders) ||

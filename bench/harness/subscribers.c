@@ -37,13 +37,13 @@ static void closed(struct crowd *crowd, size_t index, enum peer_state was, const
 }
 
 bool subscribers_init(struct subscribers *subscribers, const struct contact *relay,
-                      struct ledger *ledger, struct error *error)
+                      struct ledger *ledger, const struct sketch *owed, struct error *error)
 {
     static const struct crowd_handlers HANDLERS = {.received = received, .closed = closed};
     const struct fleet *fleet = ledger->fleet;
     struct crowd *crowd = &subscribers->crowd;
     *subscribers = (struct subscribers){.ledger = ledger, .error = error};
-    subscribers->heard = fleet->dedup_count ? sketch_new() : NULL;
+    subscribers->heard = owed ? sketch_new_like(owed) : NULL;
     for (size_t i = 0; i < fleet->dedup_count; i++)
         subscribers->checkers[i] = checker_new();
     if (!crowd_init(crowd, relay, ROLE_SUBSCRIBER, fleet->raw_count + fleet->dedup_count, &HANDLERS,

@@ -18,6 +18,6 @@ struct subscribers {
 
 // Dials them all. Call subscribers_free whatever the result.
 bool subscribers_init(struct subscribers *subscribers, const struct contact *relay,
-                      struct ledger *ledger, struct error *error);
+                      struct ledger *ledger, const struct sketch *owed, struct error *error);
 // Also for one that is all zeros.
 void subscribers_free(struct subscribers *subscribers);

@@ -1,14 +1,19 @@
 """Runs the tallyho-bench that was built beside the tallyho under test."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
 from harness import TALLYHO, Case
 
 BENCH = str(Path(TALLYHO[-1]).with_name("tallyho-bench"))
-TIME_LIMIT = 240
+TIME_LIMIT = 170
 FAULTS = ("lost", "doubled", "changed", "reordered", "misrouted")
+
+
+def is_sanitized():
+    return bool(re.search(rb"__[at]san_init", Path(BENCH).read_bytes()))
 
 
 class BenchCase(Case):

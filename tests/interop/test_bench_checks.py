@@ -11,15 +11,20 @@ from harness import squitter
 
 SMALL_WORLD = ("--feeders", 10, "--rate", 40, "--seconds", 1, "--receptions", 20, "--flat-out")
 SMALL_WORLD_BATCHES = 80
+IMPATIENT = ("--patience", 3)
+
+
+def unchanged(number, batch):
+    return [batch]
 
 
 class MockRelay:
     """Forwards to its subscribers whatever `tamper` makes of the nth batch."""
 
-    def __init__(self, case, tamper=lambda number, batch: [batch]):
+    def __init__(self, case, tamper=unchanged):
         self.key, self.tamper = t.Key(), tamper
         self.server, address = case.listen()
-        self.flags = ("--relay", f"{address}={self.key.text}", "--patience", 3)
+        self.flags = ("--relay", f"{address}={self.key.text}")
         self.lock, self.subscribers = threading.Lock(), []
         self.batches, self.descriptions = [], []
         threading.Thread(target=self.accept, daemon=True).start()
@@ -75,7 +80,8 @@ class Faults(BenchCase):
         return self.bench(*MockRelay(self, tamper).flags, *SMALL_WORLD, *flags, status=status)
 
     def test_a_lost_batch_is_noticed_for_each_subscriber(self):
-        self.assert_faults(self.run_with(at_seventh(lambda batch: []), "--raw", 2), lost=2)
+        figures = self.run_with(at_seventh(lambda batch: []), "--raw", 2, *IMPATIENT)
+        self.assert_faults(figures, lost=2)
 
     def test_a_doubled_batch_is_noticed_even_if_it_is_the_last(self):
         def double(number, batch):
@@ -99,11 +105,11 @@ class Faults(BenchCase):
         self.assert_faults(self.run_with(swap), reordered=1)
 
     def test_a_region_that_is_ignored_is_noticed(self):
-        figures = self.run_with(at_seventh(lambda batch: [batch]), "--raw", 1, "--regional", 1)
+        figures = self.run_with(unchanged, "--raw", 1, "--regional", 1)
         self.assertGreater(figures["misrouted"], SMALL_WORLD_BATCHES / 2)
 
     def test_a_deduplicated_stream_that_never_comes_is_noticed(self):
-        figures = self.run_with(at_seventh(lambda batch: [batch]), "--raw", 1, "--dedup", 1)
+        figures = self.run_with(unchanged, "--raw", 1, "--dedup", 1, *IMPATIENT)
         self.assertGreater(figures["lost_messages"], 100)
 
     def test_other_feeders_on_a_named_relay_are_no_fault(self):
