@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/random.h"
 
-enum { PLAIN_SAMPLES = 2000 };
+enum { PLAIN_SAMPLES = 6000 };
 
 // A fair sample of the records offered. All zeros is an empty one.
 struct plain_sample {
