@@ -37,6 +37,8 @@ if with_relay
 endif
 
 foreach name, suite : unit_suites
-  test(name, executable('test-' + name, suite[0], dependencies: [support, suite[1]]),
-       workdir: meson.project_source_root(), timeout: 300)
+  # Optimising Criterion's macros takes longer than the tests do.
+  program = executable('test-' + name, suite[0], dependencies: [support, suite[1]],
+                       override_options: ['optimization=0'])
+  test(name, program, workdir: meson.project_source_root(), timeout: 300)
 endforeach
