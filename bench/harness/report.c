@@ -58,18 +58,15 @@ static double measured_sends(const struct run *run)
     return (double)(run->ended.balance.sent - run->begun.balance.sent);
 }
 
-// Flat out, much is on its way when the measurement begins, and the relay's time covers that too.
+// With those that were on their way when the measurement began, since the relay's time covers them.
 static double measured_batches(const struct run *run)
 {
-    return run->settings->flat_out
-               ? (double)(run->ended.balance.completed - run->begun.balance.completed)
-               : measured_sends(run);
+    return (double)(run->ended.balance.sent - run->done_before);
 }
 
-// Only a raw subscriber to the world tells just when the last batch arrived.
 static double measured_seconds(const struct run *run)
 {
-    return (double)((run->settings->raw ? run->ended : run->sent).time - run->begun.time) / SECOND;
+    return (double)(run->ended.time - run->begun.time) / SECOND;
 }
 
 static double share_of_sending(const struct run *run, micros time)
@@ -242,14 +239,13 @@ static void put_delivery(struct report *report)
 static const char *limit_of(const struct run *run)
 {
     micros overrun = run->ended.time - run->begun.time - run->planned;
-    micros polling = run->settings->raw ? 0 : SECOND; // metrics may be that old
     if (own_share(run) + waiting_share(run) > BUSY_SHARE)
         return "harness";
     if (run->settings->flat_out || run->held_back)
         return "relay";
     if (histogram_quantile(&run->lateness, 0.99) > OFF_SCHEDULE)
         return "harness";
-    return overrun > polling + OFF_SCHEDULE ? "relay" : "none";
+    return overrun > OFF_SCHEDULE ? "relay" : "none";
 }
 
 // Late sends come in bunches, which are cheaper for the relay than independent feeders.

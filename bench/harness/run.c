@@ -11,7 +11,7 @@
 #include "progress.h"
 
 #define LONGEST_SLEEP (20 * MILLISECOND)
-#define SCRAPE_PERIOD (100 * MILLISECOND)
+#define SCRAPE_PERIOD (20 * MILLISECOND)
 // How long to go on listening for a copy too many, or for the deduplicated stream's last batch.
 #define LINGER (300 * MILLISECOND)
 
@@ -158,6 +158,9 @@ static void extend_timeline(struct run *run)
 
 static void begin_measuring(struct run *run)
 {
+    int64_t done = run->settings->raw ? (int64_t)run->ledger.balance.completed
+                                      : target_accepted(&run->target) - (int64_t)run->visitors.came;
+    run->done_before = done < 0 ? 0 : (uint64_t)done;
     run->begun = mark_now(run);
     run->mark_period = (micros)run->settings->every * SECOND;
     if (run->settings->storm)

@@ -33,6 +33,7 @@ struct run {
 
     // Before the first connection, after the warm-up, at the last send, and when all has arrived.
     struct mark idle, begun, sent, ended;
+    uint64_t done_before; // batches that the relay had finished with at `begun`
     struct mark timeline[MAX_MARKS];
     size_t marks;
     micros mark_period;
