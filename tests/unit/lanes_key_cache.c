@@ -72,8 +72,11 @@ Test(lanes_key_cache, churn_evicts_no_live_key)
 Test(lanes_key_cache, silent_keys_give_way)
 {
     struct key_cache *cache = key_cache_new(CAPACITY);
-    for (uint64_t generation = 0; generation < 3; generation++)
-        cr_assert(sign_in_turn(cache, generation * CAPACITY, CAPACITY, 40) == CAPACITY);
+    for (uint64_t generation = 0; generation < 3; generation++) {
+        cr_assert(sign_in_turn(cache, generation * CAPACITY, CAPACITY, 40) > CAPACITY * 9 / 10);
+        // The last newcomer tries four slots a round, so it may take 250 to find the silent one.
+        cr_assert(sign_in_turn(cache, generation * CAPACITY, CAPACITY, 260) == CAPACITY);
+    }
     cr_assert(key_cache_count(cache) == CAPACITY);
     key_cache_free(cache);
 }
