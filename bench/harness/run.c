@@ -156,26 +156,35 @@ static void extend_timeline(struct run *run)
     }
 }
 
+// A scrape takes time. The schedule stands still meanwhile, or the next sends would be a bunch.
 static void begin_measuring(struct run *run)
 {
+    micros paused = clock_now();
     int64_t done = run->settings->raw ? (int64_t)run->ledger.balance.completed
                                       : target_accepted(&run->target) - (int64_t)run->visitors.came;
     run->done_before = done < 0 ? 0 : (uint64_t)done;
     run->begun = mark_now(run);
+    run->start += run->begun.time - paused;
     run->mark_period = (micros)run->settings->every * SECOND;
     if (run->settings->storm)
         feeders_start_storm(&run->feeders, run->begun.time);
 }
 
-static void ship(struct run *run, const struct shipment *shipment, micros start, micros now)
+static micros due_time(const struct run *run, const struct shipment *shipment)
+{
+    return run->start + (run->settings->flat_out ? 0 : shipment->draft.due);
+}
+
+static void ship(struct run *run, const struct shipment *shipment)
 {
     bool measured = shipment->draft.due >= run->source->warm_up;
     if (measured && !run->begun.time)
         begin_measuring(run);
+    micros now = clock_now();
     if (measured && now >= run->begun.time + (micros)run->marks * run->mark_period)
         extend_timeline(run);
     if (measured && !run->settings->flat_out)
-        histogram_add(&run->lateness, now - start - shipment->draft.due);
+        histogram_add(&run->lateness, now - due_time(run, shipment));
     if (measured)
         plain_offer(&run->sample, shipment->record, shipment->lasts);
     run->planned = shipment->draft.due - run->source->warm_up;
@@ -186,23 +195,23 @@ static bool send_all(struct run *run)
 {
     prctl(PR_SET_TIMERSLACK, 1);
     const struct shipment *next = traffic_next(run->traffic);
-    micros start = clock_now(), last_room = start;
+    micros last_room = run->start = clock_now();
     while (next && is_well(run)) {
-        micros now = clock_now(), due = run->settings->flat_out ? start : start + next->draft.due;
-        for (int i = 0; i < SENDS_AT_ONCE && next && due <= now && has_room(run); i++) {
-            ship(run, next, start, now);
+        for (int i = 0;
+             i < SENDS_AT_ONCE && next && due_time(run, next) <= clock_now() && has_room(run);
+             i++) {
+            ship(run, next);
             next = traffic_next(run->traffic);
-            due = run->settings->flat_out || !next ? start : start + next->draft.due;
-            now = clock_now();
         }
-        visitors_admit(&run->visitors, now - start);
+        micros now = clock_now();
+        visitors_admit(&run->visitors, now - run->start);
         bool room = has_room(run);
         run->held_back |= !room;
         last_room = room ? now : last_room;
         if (now - last_room > 2 * patience(run))
             return error_set(&run->error, "the relay has stopped reading");
         progress_show("Sending batches", run->ledger.balance.sent, run->source->batches);
-        turn(run, room ? due : INT64_MAX);
+        turn(run, !next ? now : room ? due_time(run, next) : INT64_MAX);
     }
     run->sent = mark_now(run);
     return is_well(run);

@@ -30,6 +30,7 @@ struct run {
     struct plain_sample sample;
     struct error error; // has text once the run has failed
     micros next_tend;
+    micros start; // from which batches are due
 
     // Before the first connection, after the warm-up, at the last send, and when all has arrived.
     struct mark idle, begun, sent, ended;
