@@ -1,5 +1,6 @@
 subdir('lanes')
 if with_relay
+  subdir('client')
   subdir('harness')
   subdir('mlat')
 endif

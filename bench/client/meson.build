@@ -1,0 +1,2 @@
+executable('bench-inspect', 'inspect.c', '../harness/plain.c', include_directories: '..',
+           dependencies: [client, sim])
