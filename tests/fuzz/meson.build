@@ -2,6 +2,10 @@
 fuzz_targets = {
   'beast': wire,
   'capture': wire,
+  'feed_cache': feed,
+  'feed_intake': feed,
+  'formats': sub,
+  'typed': client,
   'options': base,
   'proxy': wire,
   'records': wire,

@@ -39,6 +39,16 @@ def session_scripts():
 SEEDS = {
     "beast": [b"\x1a\xe3ABCDEFGH\x1a1" + bytes(9) + b"\x1a2\xff\0MLAT\x1a\x1a1234567\x1a4abc"],
     "capture": [b"TALYCAP\1" + bytes(8) + message for message in records()],
+    "feed_cache": [
+        b"tallyho relays 1\nissued_ms 5\nanchor a:1=%s %s %s any 3\nhint [::1]:2=%s %s %s public\n"
+        % ((KEY.text.encode(), b"Ag" + b"A" * 41, b"AQ" + b"A" * 41) * 2)
+    ],
+    "feed_intake": [
+        b"\x1a\xe3ABCDEFGH\x1a1zzzzzzSab\x1a1aaaaaaSab\x1a\xe3ABCDEFGH",
+        b"-" + b"0a" * 18 + b";rssi=-6.5;t=12.5;\n+" + b"0b" * 432 + b";\r\n",
+    ],
+    "formats": [bytes(8) + message for message in records()],
+    "typed": [b"45,4642N", b"-400 ft", b"831f99fffffffff", b"45.5,9.2W,100km"],
     "options": [
         b'# note\n[try]\nname = "a # b" ; c\r\nquiet = on\na_number = 5\ntag = a\nplace = a:1\n',
         b"--name\na\n--quiet\n--a-number=5\n--tag\nb\n--place\n[::1]:2\n--\nword",

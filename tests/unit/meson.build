@@ -17,14 +17,15 @@ unit_suites = {
   'base': [files('address.c', 'bytes.c', 'file.c', 'log.c', 'options.c', 'table.c', 'text.c'), base],
   'crypto': [files('aead.c', 'identity.c', 'noise.c'), crypto],
   'wire': [files('beast.c', 'capture.c', 'contact.c', 'form.c', 'proxy.c', 'record.c', 'session.c',
-                 'window.c'), wire],
+                 'uat.c', 'window.c'), wire],
+  'feed': [files('client_measure.c', 'feed_batcher.c', 'feed_counter.c', 'feed_roster.c'), feed],
   'lanes': [files('lanes_backend.c', 'lanes_curve.c', 'lanes_hash.c', 'lanes_key_cache.c',
                   'lanes_sample.c', 'lanes_vectors.c', 'lanes_verifier.c'), lanes_field_tests],
   'ovx': [files('ovx_link.c', 'ovx_session.c'), ovx],
   'sim': [files('sim.c', 'sim_world.c'), sim],
 }
 if h3.found()
-  unit_suites += {'region': [files('region.c'), region]}
+  unit_suites += {'region': [files('client_area.c', 'region.c'), [client, region]]}
 endif
 
 if with_relay
