@@ -9,7 +9,7 @@ enum { ENTRIES_PER_BUCKET = 2 };
 // Chains run from new to old, so overwriting the oldest entry needs no unlinking: a walk stops at
 // the first serial number that is out of the log, or no older than the one before.
 struct identity_entry {
-    uint64_t fingerprint;
+    uint64_t mark;
     uint32_t older;
     uint32_t added_s;
 };
@@ -19,9 +19,9 @@ static size_t bucket_count(const struct identities *identities)
     return identities->capacity / ENTRIES_PER_BUCKET;
 }
 
-static uint32_t *bucket_of(const struct identities *identities, uint64_t fingerprint)
+static uint32_t *bucket_of(const struct identities *identities, struct fingerprint fingerprint)
 {
-    return &identities->newest[fingerprint & (bucket_count(identities) - 1)];
+    return &identities->newest[fingerprint.bucket & (bucket_count(identities) - 1)];
 }
 
 static struct identity_entry *entry_at(const struct identities *identities, uint32_t serial)
@@ -45,17 +45,17 @@ void identities_free(struct identities *identities)
     memory_unmap(identities->newest, bucket_count(identities) * sizeof *identities->newest);
 }
 
-uint64_t identities_fingerprint(const struct identities *identities, uint8_t kind,
-                                const uint8_t identity[HASH_SIZE])
+struct fingerprint identities_fingerprint(const struct identities *identities, uint8_t kind,
+                                          const uint8_t identity[HASH_SIZE])
 {
-    uint64_t fingerprint;
-    crypto_shorthash((uint8_t *)&fingerprint, identity, HASH_SIZE, identities->seed);
-    fingerprint ^= kind;
+    struct fingerprint fingerprint;
+    crypto_shorthash_siphashx24((uint8_t *)&fingerprint, identity, HASH_SIZE, identities->seed);
+    fingerprint.mark ^= kind;
     __builtin_prefetch(bucket_of(identities, fingerprint));
     return fingerprint;
 }
 
-bool identities_has(const struct identities *identities, uint64_t fingerprint)
+bool identities_has(const struct identities *identities, struct fingerprint fingerprint)
 {
     uint32_t serial = *bucket_of(identities, fingerprint);
     for (uint32_t last_age = 0;;) {
@@ -63,7 +63,7 @@ bool identities_has(const struct identities *identities, uint64_t fingerprint)
         if (age <= last_age || age > identities->count)
             return false;
         const struct identity_entry *entry = entry_at(identities, serial);
-        if (entry->fingerprint == fingerprint)
+        if (entry->mark == fingerprint.mark)
             return true;
         last_age = age;
         serial = entry->older;
@@ -79,11 +79,11 @@ bool identities_have_room(const struct identities *identities, size_t count, mic
     return now / SECOND - last_replaced->added_s > IDENTITY_LIFETIME / SECOND;
 }
 
-void identities_add(struct identities *identities, uint64_t fingerprint, micros now)
+void identities_add(struct identities *identities, struct fingerprint fingerprint, micros now)
 {
     uint32_t *bucket = bucket_of(identities, fingerprint);
     *entry_at(identities, identities->next_serial) =
-        (struct identity_entry){fingerprint, *bucket, (uint32_t)(now / SECOND)};
+        (struct identity_entry){fingerprint.mark, *bucket, (uint32_t)(now / SECOND)};
     *bucket = identities->next_serial++;
     identities->count += identities->count < identities->capacity;
 }

@@ -15,14 +15,20 @@ struct identities {
     uint8_t seed[16];
 };
 
+// What stands for an identity here: seeded bits, so many that a false match at the world's rate
+// is millions of years away.
+struct fingerprint {
+    uint64_t bucket, mark;
+};
+
 // `capacity` is a power of two.
 void identities_init(struct identities *identities, size_t capacity);
 void identities_free(struct identities *identities);
 
-// What stands for an identity here: 64 seeded bits. Starts fetching its bucket.
-uint64_t identities_fingerprint(const struct identities *identities, uint8_t kind,
-                                const uint8_t identity[HASH_SIZE]);
-bool identities_has(const struct identities *identities, uint64_t fingerprint);
+// Starts fetching its bucket.
+struct fingerprint identities_fingerprint(const struct identities *identities, uint8_t kind,
+                                          const uint8_t identity[HASH_SIZE]);
+bool identities_has(const struct identities *identities, struct fingerprint fingerprint);
 // Whether `count` more can be added now.
 bool identities_have_room(const struct identities *identities, size_t count, micros now);
-void identities_add(struct identities *identities, uint64_t fingerprint, micros now);
+void identities_add(struct identities *identities, struct fingerprint fingerprint, micros now);

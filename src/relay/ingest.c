@@ -16,7 +16,7 @@ struct group {
     struct envelope *envelopes[GROUP_SIZE];
     struct form forms[GROUP_SIZE];
     uint8_t identities[GROUP_SIZE][HASH_SIZE];
-    uint64_t fingerprints[GROUP_SIZE];
+    struct fingerprint fingerprints[GROUP_SIZE];
     const struct lanes_signature *checks[GROUP_SIZE]; // NULL for a duplicate
     struct lanes_signature signatures[GROUP_SIZE];
 };

@@ -31,7 +31,7 @@ endif
 if with_relay
   unit_suites += {
     'relay': [files('relay_sieve.c', 'relay_tables.c'), relay_core],
-    'simulation': [files('../simulation/deadlines.c', '../simulation/kernel.c',
+    'simulation': [files('../simulation/damage.c', '../simulation/deadlines.c', '../simulation/kernel.c',
                          '../simulation/limits.c', '../simulation/promise.c',
                          '../simulation/streams.c', '../simulation/world.c'), relay_core],
   }

@@ -5,14 +5,14 @@
 Test(identities, the_newest_are_all_found_and_no_others)
 {
     enum { CAPACITY = 64, TOTAL = 2000 };
-    static uint64_t added[TOTAL];
+    static struct fingerprint added[TOTAL];
     struct identities identities;
     struct random random = {1};
     identities_init(&identities, CAPACITY);
     identities.next_serial = UINT32_MAX - TOTAL / 2;
     for (size_t i = 0; i < TOTAL; i++) {
         // Few buckets, so that chains are long.
-        added[i] = random_next(&random) & ~UINT64_C(0x1c);
+        added[i] = (struct fingerprint){random_below(&random, 4), random_next(&random)};
         identities_add(&identities, added[i], 0);
         for (size_t age = 0; age <= i && age < 3 * (size_t)CAPACITY; age++) {
             if (identities_has(&identities, added[i - age]) != (age < CAPACITY))
@@ -28,7 +28,8 @@ Test(identities, none_under_a_minute_old_makes_room)
     struct identities identities;
     identities_init(&identities, 64);
     for (micros i = 0; i < 64; i++)
-        identities_add(&identities, (uint64_t)i, HOUR + i / 32 * SECOND);
+        identities_add(&identities, (struct fingerprint){.mark = (uint64_t)i},
+                       HOUR + i / 32 * SECOND);
     cr_assert_not(identities_have_room(&identities, 1, HOUR + MINUTE));
     cr_assert(identities_have_room(&identities, 32, HOUR + MINUTE + SECOND));
     cr_assert_not(identities_have_room(&identities, 33, HOUR + MINUTE + SECOND));
