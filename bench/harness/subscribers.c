@@ -4,9 +4,13 @@
 
 static void take_relay_batch(struct subscribers *subscribers, size_t reader, struct record record)
 {
+    const struct fleet *fleet = subscribers->ledger->fleet;
     struct checked checked;
     struct batch batch;
-    checker_check(subscribers->checkers[reader], &(struct capture_entry){0, record}, 1, &checked);
+    // Each region has a chain of its own, so they can share the first checker and its tables.
+    bool regional = fleet->subscriptions[fleet->raw_count + reader].count > 0;
+    checker_check(subscribers->checkers[regional ? 0 : reader], &(struct capture_entry){0, record},
+                  1, &checked);
     if (checked.verdict != VERDICT_ACCEPTED || checked.skipped || checked.broken ||
         !batch_decode(&checked.form, &batch)) {
         subscribers->bad_relay_batches++;
@@ -44,7 +48,8 @@ bool subscribers_init(struct subscribers *subscribers, const struct contact *rel
     struct crowd *crowd = &subscribers->crowd;
     *subscribers = (struct subscribers){.ledger = ledger, .error = error};
     subscribers->heard = owed ? sketch_new_like(owed) : NULL;
-    for (size_t i = 0; i < fleet->dedup_count; i++)
+    for (size_t i = 0; i < fleet->dedup_count && !fleet->subscriptions[fleet->raw_count + i].count;
+         i++)
         subscribers->checkers[i] = checker_new();
     if (!crowd_init(crowd, relay, ROLE_SUBSCRIBER, fleet->raw_count + fleet->dedup_count, &HANDLERS,
                     error))
