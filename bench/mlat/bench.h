@@ -4,15 +4,15 @@
 #include "base/error.h"
 #include "score.h"
 
-struct settings {
+struct request {
     uint64_t seed, skies, seconds, receivers, heard_by;
     char *only, *sets, *write, *tallyho;
     const char *folder; // of LocaRDS
 };
 
-bool bench_skies(const struct settings *settings, struct error *error);
-bool bench_locards(const struct settings *settings, struct error *error);
-bool bench_cost(const struct settings *settings, struct error *error);
+bool bench_skies(const struct request *request, struct error *error);
+bool bench_locards(const struct request *request, struct error *error);
+bool bench_cost(const struct request *request, struct error *error);
 
 // The columns that say how large errors are, and how they compare with sigma_m.
 #define ERROR_HEADINGS "median    p90    p99   worst  <1 sigma  <2 sigma  <3 sigma"

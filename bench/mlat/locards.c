@@ -145,18 +145,18 @@ static void on_fixes(void *context, const struct fix *fixes, size_t count, micro
     }
 }
 
-static bool run_study(struct study *study, const struct settings *settings, struct error *error)
+static bool run_study(struct study *study, const struct request *request, struct error *error)
 {
     capture_encode_header(&study->capture);
-    if (!read_table(study, settings->folder, "sensors", add_sensor, error))
+    if (!read_table(study, request->folder, "sensors", add_sensor, error))
         return false;
-    for (const char *set = settings->sets ? settings->sets : "1357"; *set; set++) {
+    for (const char *set = request->sets ? request->sets : "1357"; *set; set++) {
         char name[] = {'s', 'e', 't', '_', *set, 0};
-        if (*set != ',' && !read_table(study, settings->folder, name, add_row, error))
+        if (*set != ',' && !read_table(study, request->folder, name, add_row, error))
             return false;
     }
     struct span entries = buffer_span(&study->capture);
-    if (settings->write && !file_replace(settings->write, entries, error))
+    if (request->write && !file_replace(request->write, entries, error))
         return false;
     span_take(&entries, CAPTURE_HEADER_SIZE);
     struct engine *engine = engine_new(on_fixes, study);
@@ -171,12 +171,12 @@ static bool run_study(struct study *study, const struct settings *settings, stru
     return true;
 }
 
-bool bench_locards(const struct settings *settings, struct error *error)
+bool bench_locards(const struct request *request, struct error *error)
 {
-    if (!settings->folder)
+    if (!request->folder)
         return error_set(error, "name the folder that holds sensors.csv and set_1.csv");
     struct study *study = memory_zeroed(1, sizeof *study);
-    bool ran = run_study(study, settings, error);
+    bool ran = run_study(study, request, error);
     buffer_free(&study->rows);
     buffer_free(&study->capture);
     score_free(&study->score);

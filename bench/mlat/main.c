@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "bench.h"
 
-#define AT(field) offsetof(struct settings, field)
+#define AT(field) offsetof(struct request, field)
 
 static const struct option_spec SPECS[] = {
     {"seed", "N", "of the first sky (1001)", option_number, AT(seed), 0, 0, UINT32_MAX},
@@ -36,33 +36,33 @@ void print_errors(struct score *score)
         printf(" %8.1f%%", 100 * values_share_within(&score->sigmas, sigmas));
 }
 
-static bool run(struct settings *settings, const struct option_words *words, struct error *error)
+static bool run(struct request *request, const struct option_words *words, struct error *error)
 {
     const char *name = words->items[0];
-    settings->folder = words->count > 1 ? words->items[1] : NULL;
-    if (!settings->seconds)
-        settings->seconds = strcmp(name, "cost") == 0 ? 20 : 150;
+    request->folder = words->count > 1 ? words->items[1] : NULL;
+    if (!request->seconds)
+        request->seconds = strcmp(name, "cost") == 0 ? 20 : 150;
     if (strcmp(name, "skies") == 0)
-        return bench_skies(settings, error);
+        return bench_skies(request, error);
     if (strcmp(name, "locards") == 0)
-        return bench_locards(settings, error);
+        return bench_locards(request, error);
     if (strcmp(name, "cost") == 0)
-        return bench_cost(settings, error);
+        return bench_cost(request, error);
     return error_set(error, "'%s' is not skies, locards or cost", name);
 }
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.seed = 1001, .skies = 22, .receivers = 500, .heard_by = 50};
+    struct request request = {.seed = 1001, .skies = 22, .receivers = 500, .heard_by = 50};
     struct option_words words;
     struct error error;
-    enum options_result result = options_parse(&OPTIONS, argc, argv, &settings, &words, &error);
+    enum options_result result = options_parse(&OPTIONS, argc, argv, &request, &words, &error);
     if (result == OPTIONS_HELP)
         options_print_help(&OPTIONS, stdout);
     bool done = result == OPTIONS_HELP ||
-                (result == OPTIONS_PARSED && crypto_init(&error) && run(&settings, &words, &error));
+                (result == OPTIONS_PARSED && crypto_init(&error) && run(&request, &words, &error));
     if (!done)
         log_error("%s", error.text);
-    options_free(&OPTIONS, &settings);
+    options_free(&OPTIONS, &request);
     return done ? EXIT_SUCCESS : result == OPTIONS_FAILED ? 2 : EXIT_FAILURE;
 }

@@ -5,5 +5,7 @@ mlat_trials = declare_dependency(
   link_with: static_library('mlat-trials', files('scene.c', 'score.c', 'trial.c'),
                             dependencies: [mlat, sim]))
 
-executable('bench-mlat', files('cost.c', 'locards.c', 'main.c', 'skies.c'),
-           dependencies: mlat_trials)
+executable('bench-mlat', files(
+  'cost.c', 'cost_capture.c', 'cost_live.c', 'locards.c', 'main.c', 'skies.c',
+  '../harness/cores.c', '../harness/target.c',
+), dependencies: mlat_trials)

@@ -65,11 +65,11 @@ static void run_sky(const struct variant *variant, uint64_t seed, int seconds, s
     trial_end(&trial);
 }
 
-static void run_variant(const struct variant *variant, const struct settings *settings)
+static void run_variant(const struct variant *variant, const struct request *request)
 {
     struct score score = {0};
-    for (uint64_t i = 0; i < settings->skies; i++)
-        run_sky(variant, settings->seed + i, (int)settings->seconds, &score);
+    for (uint64_t i = 0; i < request->skies; i++)
+        run_sky(variant, request->seed + i, (int)request->seconds, &score);
     printf("%-15s %6zu ", variant->name, values_count(&score.errors));
     print_errors(&score);
     printf(" %7.1f%% %5.1f%% %5.2f s %4zu/%-4zu %3zu/%-4zu %3zu\n",
@@ -80,16 +80,16 @@ static void run_variant(const struct variant *variant, const struct settings *se
     score_free(&score);
 }
 
-bool bench_skies(const struct settings *settings, struct error *error)
+bool bench_skies(const struct request *request, struct error *error)
 {
     size_t run = 0;
     for (size_t i = 0; i < COUNT(VARIANTS); i++) {
-        if (settings->only && !strstr(settings->only, VARIANTS[i].name))
+        if (request->only && !strstr(request->only, VARIANTS[i].name))
             continue;
         if (run++ == 0)
             puts("sky              fixes " ERROR_HEADINGS
                  "  windows  least   delay   found   accused strays");
-        run_variant(&VARIANTS[i], settings);
+        run_variant(&VARIANTS[i], request);
     }
-    return run || error_set(error, "--only '%s' names no kind of sky", settings->only);
+    return run || error_set(error, "--only '%s' names no kind of sky", request->only);
 }
