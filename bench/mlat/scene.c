@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "sim/chance.h"
 
+#define GPS_BIAS 80e-9 // of cables and antennas
+
 enum { SCENE_PART = 100, MAX_OBSERVATION_BYTES = 49152, DF_SQUITTER = 17 };
 
 struct scene *scene_new(const struct sky_plan *plan)
@@ -18,6 +20,8 @@ struct scene *scene_new(const struct sky_plan *plan)
         random_fill(random, seed, sizeof seed);
         identity_from_seed(&feeder->identity, seed);
         feeder->chain.boot = random_next(random);
+        if (scene->sky->stations[i].clock == RECEIVER_CLOCK_RADARCAPE_GPS)
+            scene->sky->stations[i].offset += GPS_BIAS * chance_normal(random);
         feeder->severity = random_unit(random);
         feeder->phase = random_unit(random);
         feeder->delay = (micros)(chance_between(random, 10, i % 8 == 7 ? 1000 : 200) * MILLISECOND);

@@ -23,6 +23,7 @@ static const struct variant {
     {"some-gps", .gps_share = 0.3},
     {"gps-no-adsb", .flights = 8, .adsb_share = 0.01, .gps_share = 1},
     {"gps-faulty", DEFECT_END, .gps_share = 1},
+    {"sparse", .stations = 60, .flights = 300, .spread = 8},
     {"wide", DEFECT_END, .stations = 100, .flights = 200, .spread = 7},
 };
 

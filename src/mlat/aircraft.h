@@ -9,16 +9,17 @@
 
 // The copies of one transmission.
 struct match {
-    uint8_t frame[16]; // padded with zeros
+    uint8_t frame[MODES_LONG]; // padded with zeros
+    uint8_t kind;              // an enum frame_kind
+    bool last_repeated;
     // When its first copy was heard. Only for what is to be located: other frames do not repeat.
     timebase base;
     nanos shared;
-    micros sent; // roughly, by the clock that batches arrive on; never early by much
-    enum frame_kind kind;
-    uint16_t count, capacity;
-    uint16_t repeats; // receivers that heard it twice
-    bool last_repeated;
+    micros sent; // roughly, by the clock that batches arrive on
     struct copy *copies;
+    uint16_t count, capacity;
+    uint16_t first, last; // the receivers of those copies
+    uint16_t repeats;     // how many receivers heard it twice
 };
 
 struct altitude {
@@ -28,15 +29,18 @@ struct altitude {
 };
 
 struct aircraft {
-    struct table_entry entry;
-    uint32_t address;
-    uint16_t match_count, match_capacity;
+    // What each reception touches comes first.
     struct match *matches;
+    uint16_t match_count, match_capacity;
+    uint32_t address;
     micros heard;
     micros reporting_until; // till then it is taken to say where it is, and is not located
+    micros velocity_due;    // one now and then is enough
+    micros earliest;        // no match was sent before this
     uint64_t opener;        // the batch that last opened a match, and how many it opened
     unsigned opened;
 
+    struct table_entry entry;
     micros first_heard;
     bool confirmed; // by two receivers
     struct link link;

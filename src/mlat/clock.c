@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define GPS_BIAS 50.0        // before any is learnt
+#define GPS_BIAS 100.0       // before any is learnt
 #define GPS_BIAS_WANDER 0.05 // the variance that it gains in a second
 #define LEAST_WANDER 4.0
 #define FIRST_WANDER 100.0

@@ -7,6 +7,7 @@
 #define LONGEST_STEP_BACK (10 * SECOND)
 #define REPORTING_LIFE (10 * SECOND)
 #define ALTITUDE_LIFE (5 * SECOND)
+#define VELOCITY_PAUSE (15 * SECOND)
 #define LOCATED_LIFE (10 * NANOS_PER_SECOND)
 
 struct engine {
@@ -77,13 +78,16 @@ static void use_position(struct engine *engine, struct aircraft *aircraft,
     engine->counts.beacons++;
 }
 
-static void use_velocity(struct engine *engine, const struct aircraft *aircraft,
+static void use_velocity(struct engine *engine, struct aircraft *aircraft,
                          const struct match *match)
 {
     struct altitude altitude = aircraft->altitude;
     int32_t excess;
-    if (altitude.known && match->sent - altitude.sent < ALTITUDE_LIFE &&
-        frame_height_excess(match->frame, &excess))
+    if (!altitude.known || match->sent - altitude.sent > ALTITUDE_LIFE)
+        return;
+    // Spread by address, or all aircraft would fall due together.
+    aircraft->velocity_due = engine->now + VELOCITY_PAUSE + aircraft->address % 16 * SECOND;
+    if (frame_height_excess(match->frame, &excess))
         atmosphere_note(&engine->atmosphere, altitude.feet * FOOT, excess * FOOT);
 }
 
@@ -205,6 +209,7 @@ struct engine_counts engine_count(const struct engine *engine)
 {
     struct engine_counts counts = engine->counts;
     counts.overflows = engine->traffic.overflows;
+    counts.latecomers = engine->traffic.latecomers;
     registry_count(&engine->registry, engine->now, counts.receivers, counts.faults);
     list_for_each (aircraft, &engine->traffic.aircraft, struct aircraft, link) {
         counts.aircraft += aircraft->confirmed;

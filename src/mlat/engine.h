@@ -23,7 +23,7 @@ void engine_drain(struct engine *engine);
 
 struct engine_counts {
     uint64_t batches[VERDICT_END];
-    uint64_t receptions, beacons, fixes, overflows;
+    uint64_t receptions, beacons, fixes, overflows, latecomers;
     uint64_t transmissions[OUTCOME_END];
     // Now:
     size_t receivers[STANDING_END], faults[FAULT_END];

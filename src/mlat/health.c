@@ -17,11 +17,13 @@
 #define WILD_LIMIT 0.12
 #define MISFIT_LIMIT 6.0
 #define MISFIT_CLIP 25.0
+#define LEAST_SCALE 0.25
+#define MOST_SCALE 16.0
 enum { JUMP_RUN = 6, FAILED_FIT_LIMIT = 4 };
 
 struct health health_new(void)
 {
-    return (struct health){.noise = squared(FIRST_NOISE), .evidence = FIRST_EVIDENCE};
+    return (struct health){.noise = squared(FIRST_NOISE), .evidence = FIRST_EVIDENCE, .scale = 1};
 }
 
 void health_note_error(struct health *health, double error, double weight)
@@ -48,7 +50,10 @@ void health_note_fit(struct health *health, double noise)
 
 void health_note_misfit(struct health *health, double deviations)
 {
-    health->misfit += (lesser(squared(deviations), MISFIT_CLIP) - health->misfit) / MISFIT_MEMORY;
+    double misfit = lesser(squared(deviations), MISFIT_CLIP);
+    health->misfit += (misfit - health->misfit) / MISFIT_MEMORY;
+    double scale = health->scale * (1 + (misfit - 1) / MISFIT_MEMORY);
+    health->scale = lesser(greater(scale, LEAST_SCALE), MOST_SCALE);
 }
 
 bool health_is_proven(const struct health *health)

@@ -20,6 +20,8 @@ struct health {
     unsigned wild_run, failed_fits;
     // Against fixes: the mean square of its errors, in standard deviations.
     double misfit;
+    // Until ADS-B has proved it, fixes are the only measure: this multiplies its variances.
+    double scale;
 };
 
 struct health health_new(void);

@@ -44,12 +44,14 @@ static void pose(struct attempt *attempt, const struct match *match,
             continue;
         nanos shared = clock_shared(&receiver->clock, copy->local);
         bool trusted = receiver_is_trusted(receiver);
+        const struct health *health = &receiver->health;
+        double scale = (health_is_proven(health) ? 1 : health->scale) * squared(METRES_PER_NANO);
         attempt->receivers[puzzle->count] = receiver;
         puzzle->arrivals[puzzle->count++] = (struct arrival){
             receiver->position,
             (double)(shared - match->shared) * METRES_PER_NANO,
-            receiver->health.noise * squared(METRES_PER_NANO),
-            clock_variance(&receiver->clock, copy->local) * squared(METRES_PER_NANO),
+            scale * health->noise,
+            scale * clock_variance(&receiver->clock, copy->local),
             trusted,
         };
         if (trusted && (!attempt->eligible++ || shared + receiver->to_unix < attempt->time))

@@ -45,7 +45,9 @@ struct receiver {
     unsigned lent, foundings;
     uint16_t island;
     bool dated;
-    nanos to_unix; // what turns shared time into Unix time, once dated
+    // Once dated, these turn shared time into Unix time, and into the time at which the quicker
+    // receivers' batches would arrive if sealed at once.
+    nanos to_unix, to_arrival;
 };
 
 // One receiver's hearing of a transmission.

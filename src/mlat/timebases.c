@@ -14,17 +14,26 @@ enum { FOUNDER_BEACONS = 24 };
 // In nanoseconds: how closely set wall clocks agree, and how long a batch may take to come.
 #define WALL_AGREEMENT 30e6
 #define USUAL_TRANSIT 500e6
-#define LONGEST_TRANSIT 5e9
+#define LONGEST_TRANSIT (5 * NANOS_PER_SECOND)
 
 struct group {
     struct receiver **members;
     size_t count;
 };
 
+// What to add to shared time, beyond a known offset.
+struct offsets {
+    double date, arrival;
+};
+
+static timebase new_timebase(struct timebases *timebases)
+{
+    return TIMEBASE_GPS + ++timebases->count;
+}
+
 void timebases_found(struct timebases *timebases, struct receiver *founder, nanos local, micros now)
 {
-    timebases->newest = (timebases->newest ? timebases->newest : TIMEBASE_GPS) + 1;
-    founder->clock = clock_of_founder(timebases->newest, local, now * NANOS_PER_MICRO);
+    founder->clock = clock_of_founder(new_timebase(timebases), local, now * NANOS_PER_MICRO);
     founder->clock_started = founder->clock_corrected = now;
     founder->dated = false;
     founder->lent = 0;
@@ -60,7 +69,7 @@ static void part(struct timebases *timebases, struct group group)
     for (size_t i = 0; i < group.count; i++) {
         timebase *base = &bases[island_of(timebases, group.members[i])];
         if (!*base)
-            *base = timebases->newest = (timebases->newest ? timebases->newest : TIMEBASE_GPS) + 1;
+            *base = new_timebase(timebases);
         group.members[i]->clock.base = *base;
     }
 }
@@ -85,12 +94,12 @@ static void keep_pace(const struct timebases *timebases, struct group group)
             timebases->registry->items[i].free_samples.added = 0;
 }
 
-// What to add to shared time for Unix time, beyond `known`. A batch arrives soon after its last
-// reception. Wall clocks leave out the transit too, but count only if most of them agree.
-static bool measure_date(struct group group, nanos known, micros now, double *excess)
+// A batch is sealed, and then arrives, soon after its last reception. Wall clocks leave out the
+// transit, but count only where enough of them agree.
+static bool measure_offsets(struct group group, nanos known, micros now, struct offsets *offsets)
 {
     double arrivals[MAX_RECEIVERS], walls[MAX_RECEIVERS];
-    size_t count = 0;
+    size_t count = 0, credible = 0, agreeing = 0;
     for (size_t i = 0; i < group.count; i++) {
         const struct receiver *member = group.members[i];
         if (now - member->latest.arrival > FRESH || member->health.fault)
@@ -101,14 +110,23 @@ static bool measure_date(struct group group, nanos known, micros now, double *ex
     }
     if (count == 0)
         return false;
-    double by_arrival = quantile(arrivals, count, 0.2), by_wall = median(walls, count);
-    size_t agreeing = 0;
+    // Not the very quickest, who may be lying.
+    double quick = quantile(arrivals, count, count < 4 ? 0 : 0.01 + 1 / (double)count);
     for (size_t i = 0; i < count; i++)
-        agreeing += fabs(walls[i] - by_wall) < WALL_AGREEMENT;
-    bool credible =
-        2 * agreeing > count && by_wall <= by_arrival && by_wall > by_arrival - USUAL_TRANSIT;
-    *excess = credible ? by_wall : by_arrival;
+        if (walls[i] <= quick && walls[i] > quick - USUAL_TRANSIT)
+            walls[credible++] = walls[i];
+    double wall = credible ? median(walls, credible) : 0;
+    for (size_t i = 0; i < credible; i++)
+        agreeing += fabs(walls[i] - wall) < WALL_AGREEMENT;
+    *offsets =
+        (struct offsets){3 * agreeing > count ? wall : quick, quantile(arrivals, count, 0.2)};
     return true;
+}
+
+// Delays only ever add, so an earlier date is believed sooner than a later one.
+static double smoothed(double step)
+{
+    return step * (fabs(step) > LONGEST_TRANSIT ? 1 : step < 0 ? 0.5 : 0.05);
 }
 
 static void date(struct group group, micros now)
@@ -116,19 +134,19 @@ static void date(struct group group, micros now)
     const struct receiver *dated = NULL;
     for (size_t i = 0; i < group.count && !dated; i++)
         dated = group.members[i]->dated ? group.members[i] : NULL;
-    nanos to_unix = dated ? dated->to_unix : 0;
-    double excess = 0;
-    if (!measure_date(group, to_unix, now, &excess) && !dated)
+    nanos to_unix = dated ? dated->to_unix : 0, to_arrival = dated ? dated->to_arrival : 0;
+    struct offsets offsets;
+    if (measure_offsets(group, to_unix, now, &offsets)) {
+        to_arrival = to_unix + (nanos)offsets.arrival;
+        to_unix += (nanos)(dated ? smoothed(offsets.date) : offsets.date);
+        if (group.members[0]->clock.base == TIMEBASE_GPS && llabs(to_arrival) < LONGEST_TRANSIT)
+            to_unix = 0;
+    } else if (!dated) {
         return;
-    if (group.members[0]->clock.base == TIMEBASE_GPS &&
-        fabs((double)to_unix + excess) < LONGEST_TRANSIT)
-        to_unix = 0;
-    else // Delays only ever add, so an earlier date is believed sooner than a later one.
-        to_unix += (nanos)(excess * (!dated || fabs(excess) > LONGEST_TRANSIT ? 1
-                                     : excess < 0                             ? 0.5
-                                                                              : 0.05));
+    }
     for (size_t i = 0; i < group.count; i++) {
         group.members[i]->to_unix = to_unix;
+        group.members[i]->to_arrival = to_arrival;
         group.members[i]->dated = true;
     }
 }

@@ -5,7 +5,7 @@
 
 struct timebases {
     struct registry *registry;
-    timebase newest;
+    uint64_t count; // ever begun
     micros parted;
 };
 

@@ -2,7 +2,6 @@
 
 #include "mlat/sync.h"
 
-#define LONGEST_BATCH (1100 * MILLISECOND)
 #define CONFIRMED_LIFE MINUTE
 #define UNCONFIRMED_LIFE (15 * SECOND)
 // By how many nanoseconds two copies may lie further apart than their receivers do.
@@ -13,21 +12,31 @@ enum { MAX_MATCHES = 256, MAX_OPENED_BY_BATCH = 16, MAX_NEWCOMERS_BY_BATCH = 512
 // All that is needed of a velocity is that several heard it.
 enum { VELOCITY_COPIES = 3, FIRST_COPIES = 16 };
 
+// Receptions go in groups, so that the memory which each needs is fetched while others are read.
+enum { GROUP = 32 };
+
 // One reception on its way to a match.
 struct hearing {
+    uint8_t frame[MODES_LONG];
+    enum frame_kind kind;
+    uint32_t address;
+    uint64_t counter;
+    struct aircraft *aircraft;
     const struct receiver *receiver;
     struct copy copy;
-    uint8_t frame[16];
-    enum frame_kind kind;
     timebase base;
     nanos shared;
-    micros sent;
 };
 
 void traffic_init(struct traffic *traffic, struct registry *registry)
 {
-    *traffic = (struct traffic){registry};
+    traffic->registry = registry;
     table_init(&traffic->table, struct aircraft, entry, address);
+}
+
+static struct aircraft **shortcut_to(struct traffic *traffic, uint32_t address)
+{
+    return &traffic->shortcuts[address * UINT32_C(0x9e3779b1) >> (32 - SHORTCUT_BITS)];
 }
 
 void traffic_release(struct traffic *traffic, struct match *match)
@@ -42,6 +51,7 @@ static void forget(struct traffic *traffic, struct aircraft *aircraft)
         traffic_release(traffic, &aircraft->matches[i]);
     traffic->match_bytes -= aircraft->match_capacity * sizeof *aircraft->matches;
     free(aircraft->matches);
+    *shortcut_to(traffic, aircraft->address) = NULL;
     table_remove(&traffic->table, aircraft);
     list_remove(&traffic->aircraft, &aircraft->link);
     free(aircraft);
@@ -73,8 +83,9 @@ static struct aircraft *add_aircraft(struct traffic *traffic, uint32_t address, 
         return NULL;
     }
     traffic->newcomers++;
-    struct aircraft *aircraft = memory_new(sizeof *aircraft);
-    *aircraft = (struct aircraft){.address = address, .first_heard = arrival};
+    struct aircraft *aircraft = memory_aligned(sizeof *aircraft);
+    *aircraft =
+        (struct aircraft){.address = address, .earliest = INT64_MAX, .first_heard = arrival};
     table_insert(&traffic->table, aircraft);
     list_append(&traffic->aircraft, &aircraft->link);
     return aircraft;
@@ -101,9 +112,9 @@ static bool is_simultaneous(const struct traffic *traffic, const struct match *m
 {
     double apart = fabs((double)(hearing->shared - match->shared)) - MATCH_SLACK;
     if (apart * METRES_PER_NANO > RADIO_RANGE || match->base != hearing->base ||
-        match->copies[match->count - 1].receiver == hearing->copy.receiver)
+        match->last == hearing->copy.receiver)
         return false;
-    const struct receiver *first = &traffic->registry->items[match->copies[0].receiver];
+    const struct receiver *first = &traffic->registry->items[match->first];
     return apart * METRES_PER_NANO < ecef_distance(first->position, hearing->receiver->position);
 }
 
@@ -119,36 +130,51 @@ static struct match *find_match(const struct traffic *traffic, const struct airc
     return NULL;
 }
 
+// An untrusted receiver's time is as good as any here: copies that disagree with it do not join.
+static micros time_sent(const struct hearing *hearing, micros arrival)
+{
+    if (!hearing->base || !hearing->receiver->dated)
+        return arrival;
+    micros sent = (hearing->shared + hearing->receiver->to_arrival) / NANOS_PER_MICRO;
+    return sent < arrival ? sent : arrival;
+}
+
 static void open_match(struct traffic *traffic, struct aircraft *aircraft,
-                       const struct hearing *hearing)
+                       const struct hearing *hearing, micros arrival)
 {
     if (aircraft->opener != traffic->batches)
         aircraft->opened = 0;
     aircraft->opener = traffic->batches;
+    micros sent = time_sent(hearing, arrival);
+    if (arrival - sent > MATCH_WAIT) {
+        traffic->latecomers++;
+        return;
+    }
     if (aircraft->opened++ >= MAX_OPENED_BY_BATCH || aircraft->match_count == MAX_MATCHES)
         return;
     if (aircraft->match_count == aircraft->match_capacity &&
         !grow(traffic, (void **)&aircraft->matches, &aircraft->match_capacity, sizeof(struct match),
               4))
         return;
-    struct match match = {.base = hearing->base, hearing->shared, hearing->sent, hearing->kind, 1};
+    struct match match = {
+        .kind = hearing->kind, .base = hearing->base, hearing->shared, sent, .count = 1};
+    match.first = match.last = hearing->copy.receiver;
     memcpy(match.frame, hearing->frame, sizeof match.frame);
     if (!grow(traffic, (void **)&match.copies, &match.capacity, sizeof(struct copy), FIRST_COPIES))
         return;
     match.copies[0] = hearing->copy;
     aircraft->matches[aircraft->match_count++] = match;
+    aircraft->earliest = sent < aircraft->earliest ? sent : aircraft->earliest;
 }
 
 static void join_match(struct traffic *traffic, struct match *match, const struct hearing *hearing)
 {
-    if (hearing->sent < match->sent)
-        match->sent = hearing->sent;
     size_t most = match->kind == FRAME_POSITION   ? MAX_BEACON_COPIES
                   : match->kind == FRAME_VELOCITY ? VELOCITY_COPIES
                                                   : MAX_ARRIVALS;
     if (match->count == most)
         return;
-    if (match->copies[match->count - 1].receiver == hearing->copy.receiver) {
+    if (match->last == hearing->copy.receiver) {
         match->repeats += !match->last_repeated;
         match->last_repeated = true;
         return;
@@ -157,27 +183,65 @@ static void join_match(struct traffic *traffic, struct match *match, const struc
         !grow(traffic, (void **)&match->copies, &match->capacity, sizeof(struct copy), 0))
         return;
     match->copies[match->count++] = hearing->copy;
+    match->last = hearing->copy.receiver;
     match->last_repeated = false;
 }
 
-// The aircraft that sent it, if the frame is of use.
-static struct aircraft *identify(struct traffic *traffic, struct span frame, micros arrival,
-                                 struct hearing *hearing)
+static void match_hearing(struct traffic *traffic, struct hearing *hearing, micros arrival)
 {
-    uint32_t address;
-    enum frame_kind kind = hearing->kind = frame_identify(frame, &address);
-    if (kind == FRAME_USELESS)
-        return NULL;
-    struct aircraft *aircraft = table_find(&traffic->table, &address);
-    if (!aircraft && (kind == FRAME_REPLY || !(aircraft = add_aircraft(traffic, address, arrival))))
-        return NULL;
-    aircraft->heard = arrival;
-    if (kind == FRAME_POSITION || kind == FRAME_VELOCITY) {
-        hearing->base = TIMEBASE_NONE;
-        return aircraft;
+    const struct receiver *receiver = hearing->receiver;
+    hearing->copy = (struct copy){0, receiver->era, receiver - traffic->registry->items};
+    if (!receiver_local_time(receiver, hearing->counter, arrival, &hearing->copy.local))
+        return;
+    hearing->shared = clock_shared(&receiver->clock, hearing->copy.local);
+    struct match *match = find_match(traffic, hearing->aircraft, hearing);
+    if (match)
+        join_match(traffic, match, hearing);
+    else if (hearing->kind == FRAME_POSITION || !receiver->health.fault)
+        open_match(traffic, hearing->aircraft, hearing, arrival);
+}
+
+static struct aircraft *sender_of(struct traffic *traffic, const struct hearing *hearing,
+                                  micros arrival)
+{
+    struct aircraft **shortcut = shortcut_to(traffic, hearing->address);
+    if (*shortcut && (*shortcut)->address == hearing->address)
+        return *shortcut;
+    struct aircraft *aircraft = table_find(&traffic->table, &hearing->address);
+    if (!aircraft && hearing->kind != FRAME_REPLY)
+        aircraft = add_aircraft(traffic, hearing->address, arrival);
+    return aircraft ? *shortcut = aircraft : NULL;
+}
+
+static bool is_wanted(struct hearing *hearing, micros arrival)
+{
+    bool reply = hearing->kind == FRAME_REPLY || hearing->kind == FRAME_ANNOUNCED;
+    hearing->base = reply ? hearing->receiver->clock.base : TIMEBASE_NONE;
+    if (reply)
+        return hearing->base && arrival >= hearing->aircraft->reporting_until;
+    return hearing->kind == FRAME_POSITION || arrival >= hearing->aircraft->velocity_due;
+}
+
+static void match_group(struct traffic *traffic, struct hearing *group, size_t count,
+                        micros arrival)
+{
+    struct hearing *wanted[GROUP];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(*shortcut_to(traffic, group[i].address));
+    for (struct hearing *hearing = group; hearing < group + count; hearing++) {
+        struct aircraft *aircraft = hearing->aircraft = sender_of(traffic, hearing, arrival);
+        if (!aircraft)
+            continue;
+        aircraft->heard = arrival;
+        if (!is_wanted(hearing, arrival))
+            continue;
+        wanted[kept++] = hearing;
+        for (size_t i = 0; i < aircraft->match_count && i < GROUP; i++)
+            __builtin_prefetch(&aircraft->matches[i]);
     }
-    hearing->base = hearing->receiver->clock.base;
-    return hearing->base && arrival >= aircraft->reporting_until ? aircraft : NULL;
+    for (size_t i = 0; i < kept; i++)
+        match_hearing(traffic, wanted[i], arrival);
 }
 
 static bool is_mode_s(const struct observation *observation)
@@ -200,6 +264,21 @@ static bool note_end(struct receiver *receiver, struct batch batch, micros arriv
     return batch.count == 0;
 }
 
+static bool read_hearing(const struct observation *observation, const struct receiver *receiver,
+                         struct hearing *hearing)
+{
+    if (!is_mode_s(observation) ||
+        (hearing->kind = frame_identify(observation->data, &hearing->address)) == FRAME_USELESS)
+        return false;
+    hearing->receiver = receiver;
+    hearing->counter = observation->counter;
+    memset(hearing->frame, 0, MODES_LONG);
+    memcpy(hearing->frame, observation->data.data, MODES_SHORT);
+    if (observation->data.size == MODES_LONG)
+        memcpy(hearing->frame, observation->data.data, MODES_LONG);
+    return true;
+}
+
 size_t traffic_hear(struct traffic *traffic, struct receiver *receiver, struct batch batch,
                     micros arrival)
 {
@@ -208,26 +287,14 @@ size_t traffic_hear(struct traffic *traffic, struct receiver *receiver, struct b
         return 0;
     traffic->batches++;
     traffic->newcomers = 0;
-    // Only a trusted receiver's word makes a transmission older, and so ends its wait sooner.
-    micros oldest = receiver_is_trusted(receiver) ? LONGEST_BATCH : 0;
-    struct hearing hearing = {receiver, {0, receiver->era, receiver - traffic->registry->items}};
+    struct hearing group[GROUP];
+    size_t grouped = 0;
     for (struct observation observation; batch_next(&batch, &observation);) {
-        if (!is_mode_s(&observation))
-            continue;
-        struct aircraft *aircraft = identify(traffic, observation.data, arrival, &hearing);
-        if (!aircraft ||
-            !receiver_local_time(receiver, observation.counter, arrival, &hearing.copy.local))
-            continue;
-        memset(hearing.frame, 0, sizeof hearing.frame);
-        memcpy(hearing.frame, observation.data.data, observation.data.size);
-        hearing.shared = clock_shared(&receiver->clock, hearing.copy.local);
-        micros age = (receiver->latest.local - hearing.copy.local) / NANOS_PER_MICRO;
-        hearing.sent = arrival - (age < 0 ? 0 : age < oldest ? age : oldest);
-        struct match *match = find_match(traffic, aircraft, &hearing);
-        if (match)
-            join_match(traffic, match, &hearing);
-        else if (hearing.kind == FRAME_POSITION || !receiver->health.fault)
-            open_match(traffic, aircraft, &hearing);
+        grouped += read_hearing(&observation, receiver, &group[grouped]);
+        if (grouped == GROUP || batch.count == 0) {
+            match_group(traffic, group, grouped, arrival);
+            grouped = 0;
+        }
     }
     return count;
 }
@@ -248,11 +315,14 @@ static void drop_repeats(struct match *match)
 
 bool traffic_take(struct aircraft *aircraft, micros limit, struct match *match)
 {
+    if (aircraft->earliest > limit)
+        return false;
     struct match *earliest = NULL;
     for (size_t i = 0; i < aircraft->match_count; i++)
-        if (aircraft->matches[i].sent <= (earliest ? earliest->sent : limit))
+        if (!earliest || aircraft->matches[i].sent < earliest->sent)
             earliest = &aircraft->matches[i];
-    if (!earliest)
+    aircraft->earliest = earliest ? earliest->sent : INT64_MAX;
+    if (!earliest || earliest->sent > limit)
         return false;
     *match = *earliest;
     *earliest = aircraft->matches[--aircraft->match_count];

@@ -4,21 +4,27 @@
 #include "mlat/aircraft.h"
 
 // How long after it was sent a transmission stops waiting for copies. A batch holds a second, so
-// one receiver's batches may take 1.3 s longer to come than another's.
+// a receiver's batches may take 1.3 s longer to come than those of the quicker fifth.
 #define MATCH_WAIT (2300 * MILLISECOND)
 
 enum { MAX_AIRCRAFT = 1 << 16, MAX_MATCH_BYTES = 128 << 20 };
 
+enum { SHORTCUT_BITS = 15 };
+
 struct traffic {
     struct registry *registry;
     struct table table;
+    // By a cheap hash of the address, in front of the table. Two that collide only take turns.
+    struct aircraft *shortcuts[1 << SHORTCUT_BITS];
     struct list aircraft;
     size_t match_bytes;
     uint64_t batches;
-    unsigned newcomers; // in this batch
-    uint64_t overflows; // receptions dropped at a limit
+    unsigned newcomers;  // in this batch
+    uint64_t overflows;  // receptions dropped at a limit
+    uint64_t latecomers; // and because their transmission had stopped waiting
 };
 
+// Of one that is all zeros.
 void traffic_init(struct traffic *traffic, struct registry *registry);
 // Forgets the aircraft that have been silent for long.
 void traffic_expire(struct traffic *traffic, micros now);
