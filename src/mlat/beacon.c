@@ -5,6 +5,7 @@
 
 #define WILD_DEVIATIONS 5.0
 #define MOST_DOUBT 1000.0
+#define SETTLED_CLOCK 110.0
 // Makes a median of squares an estimate of their mean.
 #define MEDIAN_TO_VARIANCE 2.2
 
@@ -40,34 +41,64 @@ static double doubt_of(struct sighting *const *voters, size_t count)
     return greater(median(values, count), 0);
 }
 
-bool beacon_agree(struct sighting *sightings, size_t count, struct consensus *consensus)
+static nanos median_time(struct sighting *const *voters, size_t count)
 {
-    struct sighting *voters[MAX_BEACON_COPIES];
-    size_t votes = choose_voters(sightings, count, voters);
-    if (votes == 0)
-        return false;
     double values[MAX_BEACON_COPIES];
     nanos first = sent_according_to(voters[0]);
-    for (size_t i = 0; i < votes; i++)
+    for (size_t i = 0; i < count; i++)
         values[i] = (double)(sent_according_to(voters[i]) - first);
-    *consensus = (struct consensus){first + (nanos)median(values, votes)};
+    return first + (nanos)median(values, count);
+}
 
-    for (struct sighting *each = sightings; each < sightings + count; each++) {
-        const struct receiver *receiver = each->receiver;
-        each->error = (double)(sent_according_to(each) - consensus->sent);
-        each->variance = receiver->health.noise + clock_variance(&receiver->clock, each->local);
-    }
-    consensus->doubt = doubt_of(voters, votes);
+static void mark_wild(struct sighting *sightings, size_t count, struct sighting *const *voters,
+                      size_t votes, double doubt)
+{
     // The median is one receiver's word, with its error.
     double of_median = 0;
     for (size_t i = 0; i < votes; i++)
         if (voters[i]->error == 0)
             of_median = 2 * voters[i]->variance / (double)votes;
     for (struct sighting *each = sightings; each < sightings + count; each++) {
-        double expected = each->variance + of_median + consensus->doubt;
+        double expected = each->variance + of_median + doubt;
         each->wild = squared(each->error) > squared(WILD_DEVIATIONS) * expected;
+        each->say = each->wild ? 0 : receiver_weight(each->receiver) / (each->variance + doubt);
     }
-    for (size_t i = 0; i < votes; i++)
+}
+
+static void move_to_mean(struct sighting *sightings, size_t count, struct consensus *consensus)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        consensus->say += sightings[i].say;
+        sum += sightings[i].say * sightings[i].error;
+    }
+    nanos shift = llround(sum / consensus->say);
+    consensus->sent += shift;
+    for (size_t i = 0; i < count; i++)
+        sightings[i].error -= (double)shift;
+}
+
+bool beacon_agree(struct sighting *sightings, size_t count, struct consensus *consensus)
+{
+    struct sighting *voters[MAX_BEACON_COPIES];
+    size_t votes = choose_voters(sightings, count, voters);
+    if (votes == 0)
+        return false;
+    *consensus = (struct consensus){median_time(voters, votes)};
+    for (struct sighting *each = sightings; each < sightings + count; each++) {
+        const struct receiver *receiver = each->receiver;
+        each->error = (double)(sent_according_to(each) - consensus->sent);
+        each->variance = receiver->health.noise + clock_variance(&receiver->clock, each->local);
+    }
+    consensus->doubt = doubt_of(voters, votes);
+    mark_wild(sightings, count, voters, votes, consensus->doubt);
+    for (size_t i = 0; i < votes; i++) {
+        double of_clock = voters[i]->variance - voters[i]->receiver->health.noise;
         consensus->agreeing += !voters[i]->wild;
-    return 2 * consensus->agreeing > votes && consensus->doubt < squared(MOST_DOUBT);
+        consensus->settled |= !voters[i]->wild && of_clock < squared(SETTLED_CLOCK);
+    }
+    if (2 * consensus->agreeing <= votes || consensus->doubt > squared(MOST_DOUBT))
+        return false;
+    move_to_mean(sightings, count, consensus);
+    return true;
 }

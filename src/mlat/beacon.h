@@ -10,14 +10,24 @@ struct sighting {
     // Set by beacon_agree:
     double error;    // how much later than the consensus it says the beacon was sent
     double variance; // that its noise and its clock explain
+    double say;      // its weight in the consensus
     bool wild;
 };
 
 struct consensus {
     nanos sent;
+    double say;   // of all together
     double doubt; // the variance that the beacon adds to each error, by a poor position
     size_t agreeing;
+    bool settled; // a well-known clock is among them: those started from shaky ones get worse in
+                  // turn
 };
+
+// Scales all the weights of a faulty receiver, so that it follows the others without pulling them.
+static inline double receiver_weight(const struct receiver *receiver)
+{
+    return receiver->health.fault ? 1e-6 : 1;
+}
 
 // For sightings on one timebase. Faulty receivers have no say. Fails if there is no majority.
 bool beacon_agree(struct sighting *sightings, size_t count, struct consensus *consensus);

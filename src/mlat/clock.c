@@ -23,7 +23,7 @@ struct clock clock_of_gps(void)
 
 struct clock clock_of_founder(timebase base, nanos local, nanos shared)
 {
-    return (struct clock){base, false, local, shared, .covariance = {1e4, 0, 1e4}, FIRST_WANDER};
+    return (struct clock){base, false, local, shared, .covariance = {1, 0, 1}, LEAST_WANDER};
 }
 
 static struct clock_covariance covariance_at(const struct clock *clock, nanos local)
@@ -67,7 +67,8 @@ void clock_correct(struct clock *clock, double step, double variance)
     double gain = was.offset / (was.offset + variance);
     adapt_wander(clock, step, gain);
     clock->shared += llround(step);
-    clock->drift += step * was.both / was.offset;
+    clock->drift =
+        lesser(greater(clock->drift + step * was.both / was.offset, -MOST_DRIFT), MOST_DRIFT);
     clock->covariance = (struct clock_covariance){
         was.offset * (1 - gain),
         was.both * (1 - gain),

@@ -14,6 +14,8 @@ enum fault {
 
 struct health {
     enum fault fault;
+    bool suspect;      // it looks faulty, though perhaps on too little evidence to say so
+    unsigned untested; // judgements of a faulty one since the last evidence
     // Against ADS-B:
     double noise; // a variance, in square nanoseconds
     double evidence, wild_share;
@@ -31,11 +33,14 @@ void health_note_error(struct health *health, double error, double weight);
 // Returns whether so many came in a row that the clock must have jumped.
 bool health_note_wild(struct health *health);
 void health_note_fit(struct health *health, double noise);
+void health_note_failed_fit(struct health *health);
 void health_note_misfit(struct health *health, double deviations);
 
 // Whether enough is known to let it into fixes, if it has no fault.
 bool health_is_proven(const struct health *health);
-// Sets `fault`, given the noise that is usual in the network.
+// Whether nothing speaks against it just now.
+bool health_is_sound(const struct health *health);
+// Once a second: sets `fault`, given the noise that is usual in the network.
 void health_judge(struct health *health, double usual_noise);
 
 // For a metric's label, and for a person.

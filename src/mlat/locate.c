@@ -8,6 +8,7 @@
 #define WORST_GUESS 3000.0
 
 #define FIX_INTERVAL (900 * MILLISECOND * NANOS_PER_MICRO)
+#define LATEST_COPY (60 * NANOS_PER_SECOND) // further back, it is the date that has changed
 #define SEARCH_INTERVAL (200 * MILLISECOND)
 #define ALTITUDE_LIFE (30 * SECOND)
 #define ALTITUDE_PATIENCE (10 * SECOND)
@@ -53,6 +54,7 @@ static void pose(struct attempt *attempt, const struct match *match,
             scale * health->noise,
             scale * clock_variance(&receiver->clock, copy->local),
             trusted,
+            !health_is_sound(health),
         };
         if (trusted && (!attempt->eligible++ || shared + receiver->to_unix < attempt->time))
             attempt->time = shared + receiver->to_unix;
@@ -113,7 +115,7 @@ static enum outcome follow(struct aircraft *aircraft, struct attempt *attempt,
 
 static enum outcome search(struct aircraft *aircraft, struct attempt *attempt, micros sent)
 {
-    if (attempt->eligible < 4)
+    if (attempt->eligible < LEAST_TO_SEARCH)
         return OUTCOME_TOO_FEW;
     if (llabs(sent - aircraft->searched) < SEARCH_INTERVAL)
         return OUTCOME_SKIPPED;
@@ -129,30 +131,26 @@ static enum outcome search(struct aircraft *aircraft, struct attempt *attempt, m
 static enum outcome update_track(struct aircraft *aircraft, struct attempt *attempt, micros sent)
 {
     struct track predicted;
-    enum outcome outcome = OUTCOME_SKIPPED;
-    if (track_predict(&aircraft->track, attempt->time, &predicted)) {
-        if (track_variance(&predicted) > squared(WORST_GUESS))
-            return search(aircraft, attempt, sent);
-        outcome = follow(aircraft, attempt, &predicted);
-    } else if (!aircraft->track.started || attempt->time > aircraft->track.time) {
-        return search(aircraft, attempt, sent);
+    if (!track_predict(&aircraft->track, attempt->time, &predicted)) {
+        nanos behind = aircraft->track.time - attempt->time;
+        return behind > 0 && behind < LATEST_COPY ? OUTCOME_SKIPPED
+                                                  : search(aircraft, attempt, sent);
     }
-    if (outcome == OUTCOME_SOLVED || ++aircraft->misses < MISSES_TO_RESTART)
-        return outcome;
-    // A stream of late copies must not wind a good track back.
-    bool late =
-        outcome == OUTCOME_SKIPPED && aircraft->track.time - attempt->time < 10 * NANOS_PER_SECOND;
-    return late ? outcome : search(aircraft, attempt, sent);
+    if (track_variance(&predicted) > squared(WORST_GUESS))
+        return search(aircraft, attempt, sent);
+    enum outcome outcome = follow(aircraft, attempt, &predicted);
+    bool lost = outcome != OUTCOME_SOLVED && ++aircraft->misses >= MISSES_TO_RESTART;
+    return lost && attempt->eligible >= LEAST_TO_SEARCH ? search(aircraft, attempt, sent) : outcome;
 }
 
 enum outcome locate(struct aircraft *aircraft, const struct match *match,
                     const struct registry *registry, const struct atmosphere *atmosphere)
 {
-    if (match->count < 3)
+    if (match->count < LEAST_TO_REFINE)
         return OUTCOME_TOO_FEW;
     struct attempt attempt;
     pose(&attempt, match, registry);
-    if (attempt.eligible < 3)
+    if (attempt.eligible < LEAST_TO_REFINE)
         return OUTCOME_TOO_FEW;
     if (!set_height(&attempt, aircraft, match->sent, atmosphere))
         return OUTCOME_NO_ALTITUDE;

@@ -56,8 +56,8 @@ static void put_metrics(struct buffer *out, const struct engine_snapshot *snapsh
                 (double)counts->receptions);
     metrics_put(out, "counter", PREFIX "overflows_total", "Receptions dropped at a limit.",
                 (double)counts->overflows);
-    metrics_put(out, "counter", PREFIX "late_receptions_total", "Too late to be used in a fix.",
-                (double)counts->latecomers);
+    metrics_put(out, "counter", PREFIX "late_transmissions_total",
+                "Heard after their wait was over.", (double)counts->latecomers);
     metrics_put(out, "counter", PREFIX "beacons_total", "ADS-B positions fit to set clocks by.",
                 (double)counts->beacons);
     metrics_put(out, "counter", PREFIX "fixes_total", "Fixes made.", (double)counts->fixes);

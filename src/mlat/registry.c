@@ -249,6 +249,6 @@ bool receiver_local_time(const struct receiver *receiver, uint64_t counter, micr
 bool receiver_is_trusted(const struct receiver *receiver)
 {
     const struct health *health = &receiver->health;
-    return receiver->clock.base && !health->fault && health->wild_run < 2 &&
+    return receiver->clock.base && health_is_sound(health) &&
            (receiver->clock.disciplined || health_is_proven(health));
 }

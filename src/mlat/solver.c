@@ -10,7 +10,7 @@
 #define SAME_PLACE 500.0
 // A second place whose misfit is within this of the best one's could as well be the true one.
 #define AMBIGUITY 10.0
-enum { MOST_STEPS = 25, MOST_OUTLIERS = 8, LEAST_TO_SEARCH = 4, LEAST_TO_REFINE = 3 };
+enum { MOST_STEPS = 25, MOST_OUTLIERS = 8 };
 enum { EAST, NORTH, UP, AXES };
 
 // The problem made linear at one place. The time of sending is taken out by centring.
@@ -211,14 +211,24 @@ static bool settle_anywhere(const struct puzzle *puzzle, size_t used, struct lin
     return best->misfit < INFINITY;
 }
 
-// With no guess, it searches. An outlier can be told only while enough others remain to agree.
+// Few receivers can agree by chance, so each that disagrees, eligible or not, takes more to
+// outvote.
+static bool is_convincing(const struct puzzle *puzzle, size_t used, size_t least)
+{
+    size_t against = 0;
+    for (size_t i = 0; i < puzzle->count; i++)
+        against +=
+            !puzzle->arrivals[i].discredited && puzzle->arrivals[i].deviations > OUTLIER_DEVIATIONS;
+    return used >= least + against;
+}
+
+// With no guess, it searches.
 static bool solve(struct puzzle *puzzle, const struct ecef *guess, struct solution *solution)
 {
     size_t used = 0, least = guess ? LEAST_TO_REFINE : LEAST_TO_SEARCH;
     for (size_t i = 0; i < puzzle->count; i++)
         used += puzzle->arrivals[i].used;
-    for (int outliers = 0; outliers <= MOST_OUTLIERS && used >= least + (outliers > 0);
-         outliers++) {
+    for (int outliers = 0; outliers <= MOST_OUTLIERS && used >= least; outliers++) {
         struct linear at;
         bool ambiguous = false;
         if (!(guess ? settle(puzzle, *guess, &at) : settle_anywhere(puzzle, used, &at, &ambiguous)))
@@ -230,7 +240,7 @@ static bool solve(struct puzzle *puzzle, const struct ecef *guess, struct soluti
             continue;
         }
         conclude(puzzle, &at, used, solution);
-        return !ambiguous && is_in_range(puzzle, &at) &&
+        return !ambiguous && is_convincing(puzzle, used, least) && is_in_range(puzzle, &at) &&
                squared(at.height_residual) < squared(OUTLIER_DEVIATIONS) * puzzle->height_variance;
     }
     return false;

@@ -7,14 +7,15 @@
 
 #include "mlat/plane.h"
 
-enum { MAX_ARRIVALS = 48 };
+enum { MAX_ARRIVALS = 48, LEAST_TO_SEARCH = 4, LEAST_TO_REFINE = 3 };
 
 struct arrival {
     struct ecef position;
     double range;       // the time of arrival as a distance, from any common start
     double noise, bias; // variances: of what changes with each transmission, and what does not
     bool eligible;      // else it is only measured against the solution
-    // Set by a solution:
+    bool discredited;   // so its disagreement casts no doubt
+                        // Set by a solution:
     bool used;
     double deviations; // how far off it is, in standard deviations
 };

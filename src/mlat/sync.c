@@ -17,9 +17,6 @@ enum {
     QUORUM = 3,
 };
 
-// Scales all the weights of a faulty receiver: it then follows the network without pulling it.
-#define FAULTY_WEIGHT 1e-6
-
 struct beacon {
     struct ecef origin;
     size_t first, count; // among the round's copies
@@ -101,17 +98,6 @@ static void choose_beacons(struct sync *sync, struct beacon *beacons, size_t cou
     free(order);
 }
 
-static double weight_scale(const struct receiver *receiver)
-{
-    return receiver->health.fault ? FAULTY_WEIGHT : 1;
-}
-
-// What a sighting adds to the consensus of the others.
-static double say_of(const struct sighting *sighting, double doubt)
-{
-    return sighting->wild ? 0 : weight_scale(sighting->receiver) / (sighting->variance + doubt);
-}
-
 static void link_clock(struct sync *sync, const struct sighting *sighting, int beacon, double doubt,
                        double others_variance)
 {
@@ -120,13 +106,13 @@ static void link_clock(struct sync *sync, const struct sighting *sighting, int b
     struct share *share = share_of(sync, receiver);
     if (share->links++ == 0) {
         clock_move_to(clock, sighting->local + NANOS_PER_SECOND / 2);
-        share->unknown =
-            network_problem_add(sync->problem, weight_scale(receiver) / clock->covariance.offset);
+        share->unknown = network_problem_add(sync->problem,
+                                             receiver_weight(receiver) / clock->covariance.offset);
     }
     double away = seconds_of_nanos(sighting->local - clock->local);
     double variance = receiver->health.noise + doubt + clock->covariance.drift * squared(away);
     network_problem_link(sync->problem, share->unknown, beacon, sighting->error,
-                         weight_scale(receiver) / variance);
+                         receiver_weight(receiver) / variance);
     share->information += 1 / (variance + others_variance);
 }
 
@@ -137,16 +123,22 @@ static void note_wild(struct receiver *receiver)
         receiver->clock.base = TIMEBASE_NONE;
 }
 
-// Measures each sighting against the weighted mean of the others, and links it into the problem.
+// Measures it against the mean of the others, whose variance it returns.
+static double note_error(const struct sighting *sighting, struct consensus consensus)
+{
+    struct health *health = &sighting->receiver->health;
+    double others = 1 / (consensus.say - sighting->say);
+    double error = sighting->error * consensus.say * others;
+    double own_share = health->noise / (sighting->variance + others + consensus.doubt);
+    health_note_error(health, squared(error) * own_share, greater(own_share, 0.1));
+    return others;
+}
+
 static void measure(struct sync *sync, const struct sighting *sightings, size_t count,
                     struct consensus consensus)
 {
-    double total = 0, sum = 0, doubt = consensus.doubt;
-    for (const struct sighting *each = sightings; each < sightings + count; each++) {
-        total += say_of(each, doubt);
-        sum += say_of(each, doubt) * each->error;
-    }
-    int beacon = network_problem_add(sync->problem, total * 1e-9);
+    // The slight weight keeps a beacon that gets no link from making the problem singular.
+    int beacon = network_problem_add(sync->problem, consensus.say * 1e-9);
     const struct receiver *tied = NULL;
     size_t links = 0;
     for (const struct sighting *each = sightings; each < sightings + count; each++) {
@@ -156,14 +148,10 @@ static void measure(struct sync *sync, const struct sighting *sightings, size_t 
             note_wild(receiver);
         if (each->wild || consensus.agreeing < 1U + sound)
             continue;
-        double say = say_of(each, doubt), others = 1 / (total - say);
-        double error = each->error - (sum - say * each->error) * others;
-        double noise = receiver->health.noise, expected = each->variance + others + doubt;
-        health_note_error(&receiver->health, squared(error) * noise / expected,
-                          greater(noise / expected, 0.1));
+        double others = note_error(each, consensus);
         if (share_of(sync, receiver)->links >= MOST_LINKS && (links >= QUORUM || !sound))
             continue;
-        link_clock(sync, each, beacon, doubt, others);
+        link_clock(sync, each, beacon, consensus.doubt, others);
         links += sound;
         if (sound && tied)
             timebases_tie(&sync->timebases, tied, receiver);
@@ -214,7 +202,7 @@ static void use_timebase(struct sync *sync, struct sighting *sightings, size_t m
     if (!beacon_agree(sightings, members, &consensus))
         return;
     sightings[0].receiver->lent += members == 1 && count > 1;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && consensus.settled; i++) {
         struct receiver *receiver = sightings[i].receiver;
         if (i >= members || (receiver->clock.disciplined && sightings[i].wild))
             offer_sample(sync, &sightings[i], base, consensus);
@@ -276,7 +264,9 @@ static bool start_clock(struct sync *sync, struct receiver *receiver,
 {
     timebase base = receiver->clock.base;
     double noise;
-    if ((base && samples->base > base) || !clock_fit(&receiver->clock, samples, &noise))
+    // One that has a clock is in no hurry.
+    if ((base && (samples->base > base || samples->added < CLOCK_SAMPLES)) ||
+        !clock_fit(&receiver->clock, samples, &noise))
         return false;
     // One that only changes timebase has proved itself already.
     if (!base || receiver->clock.disciplined)
@@ -296,7 +286,8 @@ static void start_clocks(struct sync *sync)
             continue;
         bool ample = receiver->gps_samples.added + receiver->free_samples.added >= CLOCK_SAMPLES;
         bool adrift = !receiver->clock.base || receiver->clock.disciplined;
-        receiver->health.failed_fits += ample && adrift && sync->shares[i].firm_samples;
+        if (ample && adrift && sync->shares[i].firm_samples)
+            health_note_failed_fit(&receiver->health);
     }
 }
 

@@ -24,6 +24,7 @@ struct group {
 // What to add to shared time, beyond a known offset.
 struct offsets {
     double date, arrival;
+    bool by_wall;
 };
 
 static timebase new_timebase(struct timebases *timebases)
@@ -102,7 +103,7 @@ static bool measure_offsets(struct group group, nanos known, micros now, struct 
     size_t count = 0, credible = 0, agreeing = 0;
     for (size_t i = 0; i < group.count; i++) {
         const struct receiver *member = group.members[i];
-        if (now - member->latest.arrival > FRESH || member->health.fault)
+        if (now - member->latest.arrival > FRESH || !receiver_is_trusted(member))
             continue;
         nanos last = clock_shared(&member->clock, member->latest.local) + known;
         arrivals[count] = (double)(member->latest.arrival * NANOS_PER_MICRO - last);
@@ -112,21 +113,24 @@ static bool measure_offsets(struct group group, nanos known, micros now, struct 
         return false;
     // Not the very quickest, who may be lying.
     double quick = quantile(arrivals, count, count < 4 ? 0 : 0.01 + 1 / (double)count);
+    double usual = quantile(arrivals, count, 0.2), slow = median(arrivals, count);
     for (size_t i = 0; i < count; i++)
-        if (walls[i] <= quick && walls[i] > quick - USUAL_TRANSIT)
+        if (walls[i] <= slow && walls[i] > usual - USUAL_TRANSIT)
             walls[credible++] = walls[i];
     double wall = credible ? median(walls, credible) : 0;
     for (size_t i = 0; i < credible; i++)
         agreeing += fabs(walls[i] - wall) < WALL_AGREEMENT;
-    *offsets =
-        (struct offsets){3 * agreeing > count ? wall : quick, quantile(arrivals, count, 0.2)};
+    bool by_wall = 3 * agreeing > count;
+    *offsets = (struct offsets){by_wall ? wall : quick, usual, by_wall};
     return true;
 }
 
-// Delays only ever add, so an earlier date is believed sooner than a later one.
-static double smoothed(double step)
+// Delays only ever add, so from arrivals an earlier date is believed sooner than a later one.
+static double date_step(struct offsets offsets)
 {
-    return step * (fabs(step) > LONGEST_TRANSIT ? 1 : step < 0 ? 0.5 : 0.05);
+    if (fabs(offsets.date) > LONGEST_TRANSIT)
+        return offsets.date;
+    return offsets.date * (offsets.date < 0 || offsets.by_wall ? 0.5 : 0.05);
 }
 
 static void date(struct group group, micros now)
@@ -138,7 +142,7 @@ static void date(struct group group, micros now)
     struct offsets offsets;
     if (measure_offsets(group, to_unix, now, &offsets)) {
         to_arrival = to_unix + (nanos)offsets.arrival;
-        to_unix += (nanos)(dated ? smoothed(offsets.date) : offsets.date);
+        to_unix += (nanos)(dated ? date_step(offsets) : offsets.date);
         if (group.members[0]->clock.base == TIMEBASE_GPS && llabs(to_arrival) < LONGEST_TRANSIT)
             to_unix = 0;
     } else if (!dated) {

@@ -2,6 +2,7 @@
 
 #include "mlat/sync.h"
 
+#define FIRST_GPS_TRANSIT (NANOS_PER_SECOND / 3) // until it is measured
 #define CONFIRMED_LIFE MINUTE
 #define UNCONFIRMED_LIFE (15 * SECOND)
 // By how many nanoseconds two copies may lie further apart than their receivers do.
@@ -131,12 +132,17 @@ static struct match *find_match(const struct traffic *traffic, const struct airc
 }
 
 // An untrusted receiver's time is as good as any here: copies that disagree with it do not join.
-static micros time_sent(const struct hearing *hearing, micros arrival)
+static micros time_sent(struct traffic *traffic, const struct hearing *hearing, micros arrival)
 {
-    if (!hearing->base || !hearing->receiver->dated)
+    const struct receiver *receiver = hearing->receiver;
+    if (!hearing->base)
         return arrival;
-    micros sent = (hearing->shared + hearing->receiver->to_arrival) / NANOS_PER_MICRO;
-    return sent < arrival ? sent : arrival;
+    nanos to_arrival = receiver->dated ? receiver->to_arrival : FIRST_GPS_TRANSIT;
+    micros sent = (hearing->shared + to_arrival) / NANOS_PER_MICRO;
+    // One that is late waits anew: other slow receivers may be all that hear the aircraft.
+    bool late = arrival - sent > MATCH_WAIT;
+    traffic->latecomers += late;
+    return sent < arrival && !late ? sent : arrival;
 }
 
 static void open_match(struct traffic *traffic, struct aircraft *aircraft,
@@ -145,11 +151,7 @@ static void open_match(struct traffic *traffic, struct aircraft *aircraft,
     if (aircraft->opener != traffic->batches)
         aircraft->opened = 0;
     aircraft->opener = traffic->batches;
-    micros sent = time_sent(hearing, arrival);
-    if (arrival - sent > MATCH_WAIT) {
-        traffic->latecomers++;
-        return;
-    }
+    micros sent = time_sent(traffic, hearing, arrival);
     if (aircraft->opened++ >= MAX_OPENED_BY_BATCH || aircraft->match_count == MAX_MATCHES)
         return;
     if (aircraft->match_count == aircraft->match_capacity &&
@@ -216,9 +218,11 @@ static struct aircraft *sender_of(struct traffic *traffic, const struct hearing 
 static bool is_wanted(struct hearing *hearing, micros arrival)
 {
     bool reply = hearing->kind == FRAME_REPLY || hearing->kind == FRAME_ANNOUNCED;
-    hearing->base = reply ? hearing->receiver->clock.base : TIMEBASE_NONE;
+    const struct receiver *receiver = hearing->receiver;
+    hearing->base = reply ? receiver->clock.base : TIMEBASE_NONE;
     if (reply)
-        return hearing->base && arrival >= hearing->aircraft->reporting_until;
+        return hearing->base && (receiver->dated || receiver->clock.disciplined) &&
+               arrival >= hearing->aircraft->reporting_until;
     return hearing->kind == FRAME_POSITION || arrival >= hearing->aircraft->velocity_due;
 }
 

@@ -21,7 +21,7 @@ struct traffic {
     uint64_t batches;
     unsigned newcomers;  // in this batch
     uint64_t overflows;  // receptions dropped at a limit
-    uint64_t latecomers; // and because their transmission had stopped waiting
+    uint64_t latecomers; // transmissions that were heard again after their wait
 };
 
 // Of one that is all zeros.

@@ -6,6 +6,8 @@ fuzz_targets = {
   'feed_intake': feed,
   'formats': sub,
   'typed': client,
+  'mlat': declare_dependency(sources: files('../unit/mlat_mischief.c'), dependencies: mlat_trials),
+  'modes': modes,
   'options': base,
   'proxy': wire,
   'records': wire,

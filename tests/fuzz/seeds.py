@@ -49,6 +49,8 @@ SEEDS = {
     ],
     "formats": [bytes(8) + message for message in records()],
     "typed": [b"45,4642N", b"-400 ft", b"831f99fffffffff", b"45.5,9.2W,100km"],
+    "mlat": [bytes([gps]) + b"".join(bytes([i, i, 99, 0]) for i in range(9)) for gps in range(3)],
+    "modes": [bytes.fromhex("8d40621d58c382d690c8ac2863a7" "8d40621d58c386435cc412692ad6")],
     "options": [
         b'# note\n[try]\nname = "a # b" ; c\r\nquiet = on\na_number = 5\ntag = a\nplace = a:1\n',
         b"--name\na\n--quiet\n--a-number=5\n--tag\nb\n--place\n[::1]:2\n--\nword",

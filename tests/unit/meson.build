@@ -21,6 +21,7 @@ unit_suites = {
   'feed': [files('client_measure.c', 'feed_batcher.c', 'feed_counter.c', 'feed_roster.c'), feed],
   'lanes': [files('lanes_backend.c', 'lanes_curve.c', 'lanes_hash.c', 'lanes_key_cache.c',
                   'lanes_sample.c', 'lanes_vectors.c', 'lanes_verifier.c'), lanes_field_tests],
+  'modes': [files('modes.c'), [modes, wire]],
   'ovx': [files('ovx_link.c', 'ovx_session.c'), ovx],
   'sim': [files('sim.c', 'sim_world.c'), sim],
 }
@@ -30,6 +31,7 @@ endif
 
 if with_relay
   unit_suites += {
+    'mlat': [files('mlat_engine.c', 'mlat_mischief.c', 'mlat_parts.c'), mlat_trials],
     'relay': [files('relay_sieve.c', 'relay_tables.c'), relay_core],
     'simulation': [files('../simulation/damage.c', '../simulation/deadlines.c', '../simulation/kernel.c',
                          '../simulation/limits.c', '../simulation/promise.c',
