@@ -1,5 +1,7 @@
-#include <criterion/redirect.h>
+#include <fcntl.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "mlat_mischief.h"
 #include "support.h"
 #include "trial.h"
@@ -10,7 +12,6 @@ static struct sky_plan plan;
 
 static void set_up(void)
 {
-    cr_redirect_stderr();
     plan = sky_default_plan(7);
     plan.flight_count = 20;
     plan.station_count = 10;
@@ -83,16 +84,21 @@ Test(mlat_engine, wall_clocks_that_all_say_1970)
 
 static void check_defect(enum defect defect, size_t station)
 {
+    const char *log = support_file("log", BYTES(""));
+    int file = open(log, O_WRONLY);
+    cr_assert(file >= 0 && dup2(file, STDERR_FILENO) >= 0 && close(file) == 0);
     play(0);
+    struct key_text key = key_text(&trial.scene->feeders[station].identity.key);
     scene_spoil(trial.scene, station, defect);
     trial_play(&trial, 40);
     cr_assert_eq(receivers_in(STANDING_FAULTY), 1);
     end_well(0.6);
     cr_assert_eq(score.found, 1);
-    fflush(stderr);
-    char line[512];
-    cr_assert(fgets(line, sizeof line, cr_get_redirected_stderr()));
-    assert_contains(line, "is left out");
+    struct buffer text = {0};
+    cr_assert(file_read(log, 1 << 20, &text, &(struct error){0}));
+    assert_contains((char *)text.data, key.text);
+    assert_contains((char *)text.data, "is left out");
+    buffer_free(&text);
 }
 
 Test(mlat_engine, a_wrong_site)
