@@ -13,11 +13,22 @@ struct step_mail {
     struct region region;
 };
 
+// As many whole records as fit in a message.
+static struct span take_message(struct span *records)
+{
+    struct span rest = *records;
+    size_t size = 0;
+    for (struct record record;
+         record_next(&rest, &record) && records->size - rest.size <= MAX_PLAINTEXT;)
+        size = records->size - rest.size;
+    return span_take(records, size);
+}
+
 static void take_step(struct sink *sink, const struct step_mail *step)
 {
     struct shard *shard = sink->connection->shard;
-    if (step->descriptions.size) {
-        struct envelope *envelope = envelope_copy(buffer_span(&step->descriptions));
+    for (struct span rest = buffer_span(&step->descriptions); rest.size;) {
+        struct envelope *envelope = envelope_copy(take_message(&rest));
         envelope->accepted_at = shard->now;
         envelope_queue_push(&sink->queue, envelope);
     }

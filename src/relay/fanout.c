@@ -111,6 +111,7 @@ void fanout_tick(struct shard *shard)
 {
     list_for_each (sink, &shard->fanout.sinks, struct sink, in_shard) {
         bool is_link = sink->connection->peer.role == ROLE_RELAY;
+        sink_excuse_catch_up(sink);
         if (sink_lag(sink) >= (is_link ? LINK_LAG_LIMIT : SUBSCRIBER_LAG_LIMIT))
             drop(sink, is_link ? "it was 30 s behind" : "it was 5 s behind");
         else

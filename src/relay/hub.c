@@ -5,15 +5,28 @@
 
 #include "relay/shard.h"
 
-struct capacities hub_capacities(size_t shard_count)
+// About what one entry of each table takes.
+enum { IDENTITY_BYTES = 18, VERIFIER_KEY_BYTES = 4800, SIEVE_BYTES = 8 * (MAX_REGION_SETS + 1) };
+
+// The most bits, within the bounds, whose power of two is no more than `count`.
+static unsigned bits_within(uint64_t count, unsigned least, unsigned most)
 {
+    while (most > least && UINT64_C(1) << most > count)
+        most--;
+    return most;
+}
+
+// Peers can fill every table, so together they get under half of the memory.
+struct capacities hub_capacities(size_t shard_count, uint64_t memory)
+{
+    unsigned identity_bits = shard_count == 1 ? 22 : shard_count < 4 ? 21 : 20;
+    identity_bits = bits_within(memory / 16 / IDENTITY_BYTES / shard_count, 16, identity_bits);
     return (struct capacities){
-        .identities = (size_t)1 << (shard_count == 1  ? 22
-                                    : shard_count < 4 ? 21
-                                                      : 20),
-        .receiver_bytes = (size_t)128 << 20,
-        .verifier_keys = 49152,
-        .sieve_bits = 19,
+        .identities = (size_t)1 << identity_bits,
+        .receiver_bytes = MIN(memory / 16, 128 << 20),
+        .verifier_keys = MIN(memory / 8 / VERIFIER_KEY_BYTES, 49152),
+        .sieve_bits = bits_within(memory / 6 / SIEVE_BYTES, 12, 19),
+        .rings = shard_count,
     };
 }
 

@@ -12,6 +12,7 @@ struct capacities {
     size_t receiver_bytes;
     size_t verifier_keys;
     unsigned sieve_bits;
+    size_t rings;
 };
 
 struct hub {
@@ -24,7 +25,8 @@ struct hub {
     _Alignas(64) atomic_size_t backlog; // bytes of accepted records that a reader still waits for
 };
 
-struct capacities hub_capacities(size_t shard_count);
+// With under 2 GiB of memory, the tables are smaller.
+struct capacities hub_capacities(size_t shard_count, uint64_t memory);
 
 // Makes the shards, and starts no threads.
 struct hub *hub_new(size_t shard_count, struct capacities capacities, const struct policy *policy,

@@ -1,6 +1,6 @@
 #include "relay/receivers.h"
 
-enum { SLOTS_PER_STEP = 4096, EXPIRIES_PER_TRIM = 64 };
+enum { SLOTS_PER_STEP = 4096, BYTES_PER_STEP = 512 << 10, EXPIRIES_PER_TRIM = 64 };
 #define PROVING_TIME MINUTE
 #define DESCRIPTION_TRUSTED_FOR (30 * MINUTE)
 #define RECEIVER_LIFETIME DAY
@@ -203,7 +203,7 @@ bool receivers_walk_descriptions(const struct receivers *receivers, const struct
         struct span record = {0};
         if (slot->receiver && region_contains(region, slot->place))
             record = slot->receiver->description;
-        if (at - first == SLOTS_PER_STEP || out->size + record.size > MAX_PLAINTEXT) {
+        if (at - first == SLOTS_PER_STEP || out->size >= BYTES_PER_STEP) {
             *cursor = slot->number;
             return false;
         }

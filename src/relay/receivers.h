@@ -63,8 +63,8 @@ struct window *receivers_window(struct receivers *receivers, struct receiver *re
 bool receivers_describe(struct receivers *receivers, struct receiver *receiver, struct span record,
                         uint64_t issued_ms, uint64_t place, micros now);
 
-// Appends the region's next descriptions, at most MAX_PLAINTEXT bytes and a few microseconds'
-// worth, from `*cursor`, which starts at 0. A description that arrives meanwhile comes later in
+// Appends the region's next descriptions, about 512 KiB at most,
+// from `*cursor`, which starts at 0. A description that arrives meanwhile comes later in
 // the walk. Returns whether the walk has reached the end.
 bool receivers_walk_descriptions(const struct receivers *receivers, const struct region *region,
                                  uint64_t *cursor, struct buffer *out);

@@ -23,27 +23,36 @@ struct visit_mail {
     struct mail mail;
     visitor *visit;
     void *context;
-    sem_t done;
+    sem_t *done;
 };
 
 static void deliver_visit(struct shard *shard, struct mail *mail)
 {
     struct visit_mail *visit = (struct visit_mail *)mail;
     visit->visit(shard, visit->context);
-    sem_post(&visit->done);
+    sem_post(visit->done);
 }
 
-// Runs `visit` on each shard's own thread, one after another.
+// Runs `visit` on these shards' own threads, all at once.
+static void visit_together(struct shard *const *shards, size_t count, visitor *visit, void *context)
+{
+    struct visit_mail mails[MAX_SHARDS];
+    sem_t done;
+    sem_init(&done, 0, 0);
+    for (size_t i = 0; i < count; i++) {
+        mails[i] = (struct visit_mail){{.deliver = deliver_visit}, visit, context, &done};
+        shard_post(shards[i], &mails[i].mail);
+    }
+    while (count)
+        count -= sem_wait(&done) == 0;
+    sem_destroy(&done);
+}
+
+// One after another, so that they can share `context`.
 static void visit_shards(struct relay *relay, visitor *visit, void *context)
 {
-    for (size_t i = 0; i < relay->hub->shard_count; i++) {
-        struct visit_mail mail = {{.deliver = deliver_visit}, visit, context};
-        sem_init(&mail.done, 0, 0);
-        shard_post(relay->hub->shards[i], &mail.mail);
-        while (sem_wait(&mail.done) != 0)
-            continue;
-        sem_destroy(&mail.done);
-    }
+    for (size_t i = 0; i < relay->hub->shard_count; i++)
+        visit_together(&relay->hub->shards[i], 1, visit, context);
 }
 
 // With fewer or more shards than CPUs, the scheduler knows better.
@@ -72,9 +81,10 @@ static void *run_shard(void *argument)
     return NULL;
 }
 
-struct relay *relay_start(size_t shard_count, const struct policy *policy, struct error *error)
+struct relay *relay_start(size_t shard_count, uint64_t memory, const struct policy *policy,
+                          struct error *error)
 {
-    struct hub *hub = hub_new(shard_count, hub_capacities(shard_count), policy, error);
+    struct hub *hub = hub_new(shard_count, hub_capacities(shard_count, memory), policy, error);
     if (!hub)
         return NULL;
     struct relay *relay = memory_zeroed(1, sizeof *relay);
@@ -181,7 +191,8 @@ void relay_take_census(struct relay *relay, struct census *census)
     visit_shards(relay, take_census, census);
 }
 
-// Each step of stopping adds to `*left` what it still waits for.
+// Each step of stopping adds to `*left` what it still waits for. Busy shards take a turn each to
+// answer, so with many of them only steps that they take together end in time.
 
 static void dismiss_feeders(struct shard *shard, void *left)
 {
@@ -189,14 +200,14 @@ static void dismiss_feeders(struct shard *shard, void *left)
     list_for_each (connection, &shard->connections, struct connection, in_shard) {
         if (!connection->sink)
             connection_dismiss(connection, GOODBYE_LEAVING, "the relay is stopping");
-        *(size_t *)left += !connection->sink && connection_is_heard(connection);
+        *(atomic_size_t *)left += !connection->sink && connection_is_heard(connection);
     }
 }
 
 static void stop_hearing(struct shard *shard, void *left)
 {
     shard->deaf = true;
-    *(size_t *)left += shard->unjudged_bytes;
+    *(atomic_size_t *)left += shard->unjudged_bytes;
 }
 
 static void seal_chains(struct shard *shard, void *left)
@@ -209,7 +220,7 @@ static void dismiss_readers(struct shard *shard, void *left)
 {
     list_for_each (connection, &shard->connections, struct connection, in_shard)
         connection_dismiss(connection, GOODBYE_LEAVING, "the relay is stopping");
-    *(size_t *)left += shard->sockets;
+    *(atomic_size_t *)left += shard->sockets;
 }
 
 static void finish(struct shard *shard, void *left)
@@ -223,8 +234,8 @@ static void finish(struct shard *shard, void *left)
 static void take_step(struct relay *relay, visitor *step, micros time_limit)
 {
     for (micros deadline = clock_now() + time_limit;;) {
-        size_t left = 0;
-        visit_shards(relay, step, &left);
+        atomic_size_t left = 0;
+        visit_together(relay->hub->shards, relay->hub->shard_count, step, &left);
         if (left == 0 || clock_now() >= deadline)
             return;
         struct timespec pause = clock_timespec(10 * MILLISECOND);

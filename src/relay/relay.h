@@ -8,8 +8,10 @@
 
 struct relay;
 
+// Its tables are sized to `memory`, the bytes that the process may use.
 // A policy must last until relay_stop, or until a relay_set_policy with another has returned.
-struct relay *relay_start(size_t shard_count, const struct policy *policy, struct error *error);
+struct relay *relay_start(size_t shard_count, uint64_t memory, const struct policy *policy,
+                          struct error *error);
 // Says Goodbye to every peer, forwards what was accepted and frees the relay, within 5 s.
 // No other call may be under way or follow.
 void relay_stop(struct relay *relay);

@@ -13,6 +13,7 @@ enum {
     SUBMISSIONS = 256,
     COMPLETIONS = 4096,
     POLL_COMPLETIONS = 1024,
+    FULL_SIZED_RINGS = 24,
     BUFFER_GROUP = 0,
     SEND_BIT = 1
 };
@@ -41,20 +42,41 @@ static bool explain_refusal(int cause, struct error *error)
     return error_set(error, "the kernel refuses io_uring (%s): %s", strerror(cause), cure);
 }
 
-static int open_uring(struct ring *ring)
+// Newer kernels count the queues against the locked-memory limit, 8 MB as a rule, and for a while
+// after an exit. So many rings get shorter ones: completions that do not fit wait in the kernel.
+static unsigned queue_divisor(size_t ring_count)
 {
+    unsigned divisor = 1;
+    while (ring_count / divisor > FULL_SIZED_RINGS)
+        divisor *= 2;
+    return divisor;
+}
+
+// A seccomp profile can allow the other calls and not this one. A ring that is not yet enabled
+// answers EBADFD.
+static int try_entering(struct ring *ring)
+{
+    int result = io_uring_enter((unsigned)ring->uring.ring_fd, 0, 0, 0, NULL);
+    return result == -EBADFD ? 0 : result;
+}
+
+static int open_uring(struct ring *ring, size_t ring_count)
+{
+    unsigned divisor = queue_divisor(ring_count);
     // Deferred task work: arriving data does nothing until the shard asks, and then all at once.
     struct io_uring_params parameters = {
         .flags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN | IORING_SETUP_R_DISABLED |
                  IORING_SETUP_SUBMIT_ALL | IORING_SETUP_CQSIZE,
-        .cq_entries = COMPLETIONS,
+        .cq_entries = COMPLETIONS / divisor,
     };
-    int result = io_uring_queue_init_params(SUBMISSIONS, &ring->uring, &parameters);
+    int result = io_uring_queue_init_params(SUBMISSIONS / divisor, &ring->uring, &parameters);
     if (result < 0)
         return result;
     struct io_uring_buf_reg registration = {
         .ring_addr = (uintptr_t)ring->offered, .ring_entries = RING_BUFFERS, .bgid = BUFFER_GROUP};
     result = io_uring_register_buf_ring(&ring->uring, &registration, 0);
+    if (result == 0)
+        result = try_entering(ring);
     if (result == 0 && (ring->wake_descriptor = eventfd(0, EFD_CLOEXEC)) < 0)
         result = -errno;
     if (result < 0)
@@ -69,12 +91,12 @@ static void free_memory(struct ring *ring)
     free(ring);
 }
 
-struct ring *ring_new(struct error *error)
+struct ring *ring_new(size_t ring_count, struct error *error)
 {
     struct ring *ring = memory_zeroed(1, sizeof *ring);
     ring->offered = memory_map(RING_BUFFERS * sizeof(struct io_uring_buf));
     ring->pool = memory_map(POOL_SIZE);
-    int result = open_uring(ring);
+    int result = open_uring(ring, ring_count);
     if (result < 0) {
         free_memory(ring);
         explain_refusal(-result, error);
@@ -180,8 +202,10 @@ void ring_poll(struct ring *ring)
 void ring_nap(struct ring *ring, micros deadline)
 {
     submit(ring);
-    struct timespec until = clock_timespec(deadline);
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+    micros left = deadline - clock_now();
+    struct timespec pause = clock_timespec(left);
+    if (left > 0)
+        nanosleep(&pause, NULL);
     ring_poll(ring);
 }
 

@@ -19,7 +19,8 @@ struct completion {
     bool more;        // the socket holds more
 };
 
-struct ring *ring_new(struct error *error);
+// One of the `ring_count` that this process makes.
+struct ring *ring_new(size_t ring_count, struct error *error);
 // From then on only the calling thread may use the ring, but for ring_wake.
 void ring_start(struct ring *ring);
 void ring_free(struct ring *ring);

@@ -20,7 +20,7 @@ struct arrival_mail {
 struct shard *shard_new(struct hub *hub, size_t index, struct capacities capacities,
                         const struct policy *policy, struct error *error)
 {
-    struct ring *ring = ring_new(error);
+    struct ring *ring = ring_new(capacities.rings, error);
     if (!ring)
         return NULL;
     struct shard *shard = memory_aligned(sizeof *shard);

@@ -102,6 +102,8 @@ bool sink_subscribe(struct sink *sink, const struct subscription *subscription)
 {
     if (!change_region_set(sink, subscription))
         return false;
+    if (!sink->catching_up)
+        sink->catch_up_began = sink->connection->shard->now;
     sink->streams = subscription->streams;
     sink->region = subscription->region;
     sink->catching_up = sink->streams & STREAM_RAW;
@@ -117,10 +119,6 @@ bool sink_subscribe(struct sink *sink, const struct subscription *subscription)
 void sink_end_catch_up(struct sink *sink)
 {
     sink->catching_up = false;
-    // One that was behind when it subscribed again stays behind.
-    const struct envelope *first = envelope_queue_peek(&sink->queue);
-    if (!first || !first->arrived_at)
-        sink->caught_up_at = sink->connection->shard->now;
     for (struct envelope *envelope; (envelope = envelope_queue_pop(&sink->held));)
         envelope_queue_push(&sink->queue, envelope);
 }
@@ -136,10 +134,25 @@ micros sink_oldest(const struct sink *sink)
     return MIN(oldest_in(&sink->queue), oldest_in(&sink->held));
 }
 
+// One that was behind when it subscribed again has live records first, and stays behind.
+static bool is_reading_catch_up(const struct sink *sink)
+{
+    const struct envelope *first = envelope_queue_peek(&sink->queue);
+    return first ? !first->arrived_at : sink->catching_up;
+}
+
+void sink_excuse_catch_up(struct sink *sink)
+{
+    if (is_reading_catch_up(sink))
+        sink->excused = sink->connection->shard->now - sink->catch_up_began;
+    else if (sink->queue.count == 0)
+        sink->excused = 0;
+}
+
 micros sink_lag(const struct sink *sink)
 {
     const struct envelope *first = envelope_queue_peek(&sink->queue);
-    if (!first || (sink->catching_up && !first->arrived_at))
+    if (!first || is_reading_catch_up(sink))
         return 0;
-    return MAX(sink->connection->shard->now - MAX(first->accepted_at, sink->caught_up_at), 0);
+    return MAX(sink->connection->shard->now - first->accepted_at - sink->excused, 0);
 }

@@ -24,7 +24,8 @@ struct sink {
     struct envelope_queue held;
     size_t next_owner;
     uint64_t cursor, serial;
-    micros caught_up_at;
+    micros catch_up_began;
+    micros excused; // how far its catch-up left it behind, until it has made that up
 
     struct subscription *requested; // a later Subscribe, not yet applied
     micros resubscribed_at;
@@ -47,6 +48,8 @@ void sink_end_catch_up(struct sink *sink);
 
 // When the oldest record that it holds in memory was accepted, or INT64_MAX.
 micros sink_oldest(const struct sink *sink);
+// Call at each tick.
+void sink_excuse_catch_up(struct sink *sink);
 // How far behind it is. A catch-up does not count.
 micros sink_lag(const struct sink *sink);
 

@@ -50,11 +50,20 @@ static uint64_t limit_of_unified_groups(void)
     return limit;
 }
 
+// These also count address space that is never touched, such as most of each stack.
+static uint64_t half_of_address_space(void)
+{
+    struct rlimit all = {RLIM_INFINITY}, data = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &data);
+    return MIN(all.rlim_cur, data.rlim_cur) / 2;
+}
+
 uint64_t machine_memory(void)
 {
     uint64_t total = uv_get_total_memory(), unified = limit_of_unified_groups();
-    uint64_t constrained = uv_get_constrained_memory();
-    return MIN(MIN(total, unified), constrained ? constrained : UINT64_MAX);
+    uint64_t constrained = uv_get_constrained_memory(), mapped = half_of_address_space();
+    return MIN(MIN(total, unified), MIN(mapped, constrained ? constrained : UINT64_MAX));
 }
 
 uint64_t machine_descriptors(void)

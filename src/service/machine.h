@@ -7,7 +7,7 @@
 enum { MOST_DESCRIPTORS = 1 << 20 };
 
 size_t machine_cpus(void);
-// The machine's, or its control group's if that is less.
+// The machine's, or less if its control group or its resource limits say so.
 uint64_t machine_memory(void);
 
 // Raises the soft limit to the hard one, and returns it.

@@ -73,7 +73,7 @@ static bool serve(struct service *service, struct sockets *sockets, struct error
 {
     size_t shards = service->first->shards;
     const char *backend = lanes_backend_name();
-    service->relay = relay_start(shards, service->policy, error);
+    service->relay = relay_start(shards, machine_memory(), service->policy, error);
     if (!service->relay)
         return false;
     counter_set(&service->figures.shards, shards);

@@ -11,6 +11,8 @@
 #include "service/machine.h"
 
 enum { BEAST_PORT = 30005, MAX_KEYS = 16, MAX_UPSTREAMS = 64 };
+// A shard's buffers take up to a fifth of this. A container can have many CPUs and little memory.
+enum { MEMORY_PER_SHARD = 128 << 20 };
 #define DEFAULT_KEY "relay.key"
 #define FIVE_SECONDS_OF_THE_WORLD (UINT64_C(1280) * 1000 * 1000)
 
@@ -40,8 +42,8 @@ static const struct option_spec SPECS[] = {
      FIELD(state)},
     {"listen", "HOST:PORT", "where peers connect (default: port 10900, IPv4 and IPv6)",
      option_endpoint, LIST(listen), .least = TALLY_PORT},
-    {"shards", "N", "threads that carry traffic (default: one for each CPU)", option_number,
-     FIELD(shards), .least = 1, .most = MAX_SHARDS},
+    {"shards", "N", "threads that carry traffic (default: one for each CPU and 128 MiB)",
+     option_number, FIELD(shards), .least = 1, .most = MAX_SHARDS},
     {"metrics", "HOST:PORT|off",
      "serves /metrics, /healthz and the status page (default: 127.0.0.1:10901)",
      option_endpoint_or_off, FIELD(metrics), .least = METRICS_PORT},
@@ -93,13 +95,14 @@ const struct options RELAY_OPTIONS = {
 
 struct settings settings_default(void)
 {
+    uint64_t memory = machine_memory();
     return (struct settings){
         .metrics = {"127.0.0.1", METRICS_PORT},
-        .shards = MIN(machine_cpus(), MAX_SHARDS),
+        .shards = MIN(MIN(machine_cpus(), MAX_SHARDS), MAX(memory / MEMORY_PER_SHARD, 1)),
         .policy = {.max_connections_per_address = 64,
                    .max_subscribers = 256,
                    .max_feeder_bytes_per_sec = 262144,
-                   .max_backlog_bytes = MIN(FIVE_SECONDS_OF_THE_WORLD, machine_memory() / 3)},
+                   .max_backlog_bytes = MIN(FIVE_SECONDS_OF_THE_WORLD, memory / 3)},
     };
 }
 

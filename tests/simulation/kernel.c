@@ -140,8 +140,9 @@ bool kernel_wakes(struct ring *ring, bool has_mail)
            (ring->wakes_early && (has_mail || ring->completions.size));
 }
 
-struct ring *ring_new(struct error *error)
+struct ring *ring_new(size_t ring_count, struct error *error)
 {
+    (void)ring_count;
     (void)error;
     return memory_zeroed(1, sizeof(struct ring));
 }

@@ -17,16 +17,17 @@ static struct actor *feeder_at(struct site site)
 }
 
 // Straight into the owners' tables, since signing so many would take seconds.
-static void store_descriptions(size_t count)
+static void store_descriptions(size_t count, size_t size)
 {
-    uint8_t record[150] = {RECORD_RECEIVER_INFO, 0, sizeof record - RECORD_HEADER_SIZE};
+    static uint8_t record[MAX_PLAINTEXT] = {RECORD_RECEIVER_INFO};
+    store_be(record + 1, 2, size - RECORD_HEADER_SIZE);
     for (size_t i = 0; i < count; i++) {
         struct key key;
         random_fill(&kernel.random, key.bytes, KEY_SIZE);
         struct shard *owner = hub_owner(world.hub, hub_hash_signer(world.hub, &key));
         struct receivers *receivers = &owner->ingest.receivers;
         receivers_describe(receivers, receivers_get(receivers, &key, kernel.now),
-                           (struct span){record, sizeof record}, 1, NOWHERE, kernel.now);
+                           (struct span){record, size}, 1, NOWHERE, kernel.now);
     }
 }
 
@@ -34,7 +35,7 @@ Test(streams, catching_up_on_100000_descriptions_stalls_nothing)
 {
     world_begin(2);
     struct actor *reader = actor_join(ROLE_SUBSCRIBER), *feeder = feeder_at(MILAN);
-    store_descriptions(100000);
+    store_descriptions(100000, 150);
     struct actor *newcomer = actor_join(ROLE_SUBSCRIBER);
     // At this pace the catch-up takes far longer than a subscriber may lag.
     newcomer->socket->to_peer.capacity = 700;
@@ -49,6 +50,43 @@ Test(streams, catching_up_on_100000_descriptions_stalls_nothing)
     cr_assert_eq(actor_count(newcomer, RECORD_RECEIVER_INFO), 100001);
     cr_assert_eq(actor_count(newcomer, RECORD_BATCH), 50);
     cr_assert_eq(actor_goodbye(newcomer), 0);
+    world_end();
+}
+
+Test(streams, a_reader_may_take_its_time_to_make_up_for_a_long_catch_up)
+{
+    world_begin(1);
+    world.step = 20 * MILLISECOND;
+    struct actor *feeder = feeder_at(MILAN);
+    store_descriptions(40000, 250);
+    struct actor *newcomer = actor_join(ROLE_SUBSCRIBER);
+    // It reads about 600 KB a second: 17 s of descriptions, then twice as fast as batches come.
+    newcomer->socket->to_peer.capacity = 6000;
+    size_t sent = 0;
+    for (; sent < 300; sent++) {
+        actor_publish(feeder, 60000);
+        world_run(200 * MILLISECOND);
+    }
+    world_run(SECOND);
+    cr_assert_eq(actor_count(newcomer, RECORD_BATCH), sent);
+
+    newcomer->stalled = true;
+    for (size_t i = 0; i < 30; i++)
+        actor_publish(feeder, 60000);
+    world_run(7 * SECOND);
+    cr_assert_eq(world_count(disconnects_total[GOODBYE_FELL_BEHIND]), 1, "the excuse is used up");
+    world_end();
+}
+
+// Live records are held meanwhile, and a long wait for them would fill the backlog.
+Test(streams, a_table_full_of_huge_descriptions_is_soon_caught_up_on)
+{
+    world_begin(2);
+    store_descriptions(256, MAX_PLAINTEXT);
+    struct actor *newcomer = actor_join(ROLE_SUBSCRIBER);
+    newcomer->socket->to_peer.capacity = 1 << 20;
+    world_run(300 * MILLISECOND);
+    cr_assert_eq(actor_count(newcomer, RECORD_RECEIVER_INFO), 256);
     world_end();
 }
 
