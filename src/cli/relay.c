@@ -4,6 +4,9 @@
 #include "cli/cli.h"
 #include "service/service.h"
 
+// jemalloc reads this. A batch of any size then comes from its thread's own cache.
+const char *malloc_conf = "tcache_max:81920,tcache_nslots_large:32";
+
 static bool check(struct settings *settings, struct error *error)
 {
     struct bans bans = {0};
