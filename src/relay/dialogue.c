@@ -73,6 +73,7 @@ static void take_signed(struct connection *connection, struct envelope *message,
     struct envelope *envelope =
         whole.size == message->size ? envelope_share(message) : envelope_copy(whole);
     envelope->source = connection->id;
+    envelope->first_hand = !connection->in.link;
     envelope->arrived_at = shard->now;
     ingest_submit(shard, envelope, signer_hash);
 }

@@ -19,6 +19,7 @@ struct envelope {
     uint64_t place;         // of a Batch or ReceiverInfo
     uint64_t *fix_places;   // of Positions; NULL if their format is unknown
     uint32_t fix_count;
+    bool first_hand; // it came from its signer, not over a link
     bool stored;     // a ReceiverInfo that its owner keeps for catch-ups
     uint8_t bytes[]; // one whole record; in a catch-up, several
 };

@@ -3,6 +3,7 @@
 #include "relay/pace.h"
 #include "relay/shard.h"
 #include "relay/verdict.h"
+#include "wire/receiver_info.h"
 
 enum { GROUP_SIZE = 256, CREDIT_BYTES = 8 << 20 };
 
@@ -112,12 +113,31 @@ static void identify(const struct identities *identities, struct group *group)
             identities_fingerprint(identities, group->forms[i].kind, group->identities[i]);
 }
 
+// A feeder that is back after a ban or an eviction sends the description that it sent before. From
+// a link that stays a duplicate, or it could go round a ring for ever.
+static bool restores_description(const struct ingest *ingest, const struct envelope *envelope,
+                                 const struct form *form)
+{
+    struct receiver_info info;
+    if (form->kind != RECORD_RECEIVER_INFO || !envelope->first_hand ||
+        !receiver_info_decode(form, &info))
+        return false;
+    const struct receiver *receiver = table_find(&ingest->receivers.by_key, form->key);
+    return !receiver || !receiver->description.size;
+}
+
+static bool is_duplicate(const struct ingest *ingest, const struct group *group, size_t i)
+{
+    return identities_has(&ingest->identities, group->fingerprints[i]) &&
+           !restores_description(ingest, group->envelopes[i], &group->forms[i]);
+}
+
 static void verify_unseen(struct ingest *ingest, struct group *group)
 {
     size_t count = 0;
     for (size_t i = 0; i < group->count; i++) {
         group->checks[i] = NULL;
-        if (!identities_has(&ingest->identities, group->fingerprints[i])) {
+        if (!is_duplicate(ingest, group, i)) {
             group->signatures[count] = form_signature(&group->forms[i]);
             group->checks[i] = &group->signatures[count++];
         }
@@ -135,9 +155,8 @@ static void prefetch_receivers(const struct receivers *receivers, const struct g
 
 static enum result judge(struct shard *shard, const struct group *group, size_t i)
 {
-    struct identities *identities = &shard->ingest.identities;
     // Looked up again, because two copies in one group both missed.
-    if (!group->checks[i] || identities_has(identities, group->fingerprints[i]))
+    if (!group->checks[i] || is_duplicate(&shard->ingest, group, i))
         return RESULT_DUPLICATE;
     if (!group->checks[i]->valid) {
         connection_reject(shard->hub, group->envelopes[i]->source, "a bad signature");
@@ -148,7 +167,7 @@ static enum result judge(struct shard *shard, const struct group *group, size_t 
     enum result result =
         verdict_reach(shard, group->envelopes[i], &group->forms[i], group->identities[i]);
     if (result == RESULT_ACCEPTED)
-        identities_add(identities, group->fingerprints[i], shard->now);
+        identities_add(&shard->ingest.identities, group->fingerprints[i], shard->now);
     return result;
 }
 

@@ -90,6 +90,37 @@ Test(streams, a_table_full_of_huge_descriptions_is_soon_caught_up_on)
     world_end();
 }
 
+static void describe_as_ever(struct actor *sender, const struct identity *signer)
+{
+    struct buffer records = {0};
+    receiver_info_encode(&records, &(struct receiver_info){1, true, MILAN}, signer);
+    actor_send(sender, &records);
+    world_run(20 * MILLISECOND);
+}
+
+Test(streams, a_feeder_that_was_forgotten_is_back_in_its_region_at_once)
+{
+    world_begin(1);
+    struct subscribe milan = around(MILAN, STREAM_RAW, 5);
+    struct actor *reader = actor_join_from(LOOPBACK, ROLE_SUBSCRIBER, &milan);
+    struct actor *feeder = actor_join(ROLE_FEEDER), *link = actor_join(ROLE_RELAY);
+    describe_as_ever(feeder, &feeder->identity);
+    describe_as_ever(feeder, &feeder->identity);
+    world.policy.banned_keys = (struct key_set){&feeder->identity.key, 1};
+    ingest_purge_banned(world.hub->shards[0]);
+    world.policy.banned_keys.count = 0;
+    describe_as_ever(link, &feeder->identity);
+    cr_assert_eq(actor_count(reader, RECORD_RECEIVER_INFO), 1);
+
+    actor_publish(feeder, 14);
+    describe_as_ever(feeder, &feeder->identity);
+    actor_publish(feeder, 14);
+    world_run(20 * MILLISECOND);
+    cr_assert_eq(actor_count(reader, RECORD_RECEIVER_INFO), 2);
+    cr_assert_eq(actor_count(reader, RECORD_BATCH), 1);
+    world_end();
+}
+
 Test(streams, one_link_spreads_over_every_shard)
 {
     world_begin(4);
