@@ -40,7 +40,7 @@ static const struct options OPTIONS = {
     "  unban KEY|NETWORK       lift a ban\n"
     "  bans                    list the bans\n"
     "  reload                  read the configuration again\n"
-    "  drain [SECONDS]         send every peer elsewhere, over that long (30)\n"
+    "  drain [SECONDS]         send feeders and subscribers elsewhere, over that long (30)\n"
     "  undrain                 take peers again\n"
     "  capture FILE [SECONDS]  record live traffic in a new file, or - for stdout",
     SPECS,
@@ -55,12 +55,25 @@ struct recording {
     size_t size;
 };
 
+static void exit_at_once(int number)
+{
+    (void)number;
+    _exit(EXIT_SUCCESS);
+}
+
 static int open_recording(const char *path)
 {
     struct stat status;
-    if (strcmp(path, "-") == 0)
+    bool is_stdout = strcmp(path, "-") == 0;
+    bool special = (is_stdout ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) == 0 &&
+                   !S_ISREG(status.st_mode);
+    // A pipe can block for ever, and the loop would never see the signal.
+    if (special) {
+        signal(SIGINT, exit_at_once);
+        signal(SIGTERM, exit_at_once);
+    }
+    if (is_stdout)
         return dup(STDOUT_FILENO);
-    bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
     return open(path, O_WRONLY | O_CLOEXEC | (special ? 0 : O_CREAT | O_EXCL), 0600);
 }
 
@@ -131,6 +144,8 @@ static int ask(const struct call *call, bool as_json)
     json_decref(answer);
     if (worked)
         return EXIT_SUCCESS;
+    if (result == CALL_FAILED && ((struct recording *)call->context)->size)
+        error_format(&error, "%s; the capture ends there", error.text);
     if (result == CALL_STOPPED)
         error_format(&error, "stopped before the relay answered");
     return misused ? cli_fail_usage(&OPTIONS, &error) : cli_fail(&error);

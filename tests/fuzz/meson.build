@@ -14,6 +14,7 @@ fuzz_targets = {
   'region': region,
   'session': wire,
   'values': wire,
+  'bans': service,
   'ovx': ovx,
   'verifier': declare_dependency(sources: files('../unit/lanes_sample.c'), dependencies: lanes),
 }

@@ -39,6 +39,10 @@ if with_relay
   }
 endif
 
+if with_relay
+  unit_suites += {'service': [files('service_bans.c', 'status.c'), service]}
+endif
+
 foreach name, suite : unit_suites
   # Optimising Criterion's macros takes longer than the tests do.
   program = executable('test-' + name, suite[0], dependencies: [support, suite[1]],
