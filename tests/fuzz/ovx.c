@@ -1,10 +1,7 @@
 // The input as a stranger's greeting, as bytes on a keyed link, and as a message in a sealed frame.
-#include <assert.h>
-
+#include "fuzz.h"
 #include "ovx/message.h"
 #include "ovx/session.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const uint8_t PSK[OVX_KEY_SIZE] = {1};
 
@@ -15,7 +12,7 @@ static size_t feed(struct ovx_session *to, struct span bytes, struct ovx_frame *
     for (enum ovx_event event = OVX_MORE; bytes.size && event != OVX_FAILED;) {
         size_t wanted;
         uint8_t *room = ovx_session_room(to, &wanted);
-        assert(wanted > 0 && wanted <= to->limits.max_length[OVX_LANE_STREAM]);
+        require(wanted > 0 && wanted <= to->limits.max_length[OVX_LANE_STREAM]);
         struct span part = span_take(&bytes, wanted);
         memcpy(room, part.data, part.size);
         event = ovx_session_received(to, part.size, 0, frame);
@@ -50,15 +47,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     pass(&server, &client, &frame);
     if (ovx_session_queue(&client, OVX_LANE_MESSAGE, (struct span){0}, input, 0)) {
         size_t frames = pass(&client, &server, &frame);
-        assert(frames == 1 && span_equal(frame.payload, input));
+        require(frames == 1 && span_equal(frame.payload, input));
     }
     forged += feed(&server, input, &frame);
-    assert(forged == 0);
+    require(forged == 0);
     ovx_session_free(&client);
     ovx_session_free(&server);
 
     struct ovx_message message;
     if (ovx_message_decode(input, &message))
-        assert(message.body.size + OVX_MESSAGE_HEADER_SIZE <= size);
+        require(message.body.size + OVX_MESSAGE_HEADER_SIZE <= size);
     return 0;
 }

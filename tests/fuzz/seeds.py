@@ -37,6 +37,7 @@ def session_scripts():
 
 # Each target's name, and its inputs.
 SEEDS = {
+    "bans": [f"tallyho bans 1\n192.0.2.0/24 # note\r\n::1\n{KEY.text}\n".encode()],
     "beast": [b"\x1a\xe3ABCDEFGH\x1a1" + bytes(9) + b"\x1a2\xff\0MLAT\x1a\x1a1234567\x1a4abc"],
     "capture": [b"TALYCAP\1" + bytes(8) + message for message in records()],
     "feed_cache": [
@@ -55,6 +56,7 @@ SEEDS = {
         b'# note\n[try]\nname = "a # b" ; c\r\nquiet = on\na_number = 5\ntag = a\nplace = a:1\n',
         b"--name\na\n--quiet\n--a-number=5\n--tag\nb\n--place\n[::1]:2\n--\nword",
     ],
+    "ovx": [b"OVX2\2" + bytes(range(64)) + b"\x11\0\0\0" + bytes(17)],
     "proxy": [
         b"PROXY TCP4 192.0.2.1 192.0.2.2 1 2\r\n",
         b"PROXY TCP6 ::1 ::2 1 2\r\n",

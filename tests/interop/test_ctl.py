@@ -41,7 +41,9 @@ class Looking(Case):
 
     def test_bad_requests_are_answered_and_the_link_stays(self):
         link = OperatedRelay(self).link()
-        for number, body in enumerate((b"", b"{}", b"[]", b"[1]", b'["kick",1]', b"\xff", b'["\\0"]')):
+        for number, body in enumerate(
+            (b"", b"{}", b"[]", b"[1]", b'["kick",1]', b"\xff", b'["\\0"]')
+        ):
             link.send(ovx.MESSAGE, ovx.message(ovx.REQUEST, number, body))
             self.assertEqual(link.answer(number)[0], ovx.ERROR, body)
         misuses = ("kick",), ("status", "x"), ("drain", "-1"), ("sessions", "x"), ("ban", "é" * 999)

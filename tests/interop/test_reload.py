@@ -25,7 +25,9 @@ class Configuration(Case):
     def test_the_sample_has_every_flag_and_shows_the_true_defaults(self):
         sample, defaults = SAMPLE.read_text(), self.command("relay", "--check").stdout
         flags = set(re.findall(r"^  --(\S+)", self.command("relay", "--help").stdout, re.M))
-        self.assertEqual(set(re.findall(r"^#?([a-z-]+) =", sample, re.M)), flags - {"config", "check"})
+        self.assertEqual(
+            set(re.findall(r"^#?([a-z-]+) =", sample, re.M)), flags - {"config", "check"}
+        )
         self.assertEqual(self.check(sample).stdout, defaults)
         shown = self.check(re.sub(r"^#(?=[a-z])", "", sample, flags=re.M)).stdout
         self.assertEqual(shown.replace("listen = :10900\n", ""), defaults)
@@ -129,7 +131,9 @@ class UnderLoad(BenchCase):
         self.addCleanup(capture.kill)
         self.assertEqual(capture.stdout.read(8), b"TALYCAP\1")
         load = ("--feeders", 200, "--rate", 400, "--seconds", 8, "--receptions", 300)
-        bench = self.start_bench("--json", "--relay", relay.address, *load, "--raw", 1, "--dedup", 1)
+        bench = self.start_bench(
+            "--json", "--relay", relay.address, *load, "--raw", 1, "--dedup", 1
+        )
         new, loaded_seconds = t.Key(), 0
         steps = [[relay.key], [relay.key, new], [new, relay.key], [new]]
         while bench.poll() is None:
@@ -172,7 +176,9 @@ class Systemd(Case):
             waiting = self.dial(port)
             process = self.activate(key, sockets)
             self.assertIn(b"READY=1", notices.recv(200))
-            self.assertEqual(t.greet(t.handshake(waiting, t.Key(), key.public), t.hello(t.FEEDER)), 1)
+            self.assertEqual(
+                t.greet(t.handshake(waiting, t.Key(), key.public), t.hello(t.FEEDER)), 1
+            )
             self.assertEqual(fetch(metrics_port, "/healthz")[0], 200)
             waiting.close()
             process.send_signal(signal.SIGHUP)

@@ -35,12 +35,18 @@ class Status(Case):
         sites = [(45.46421, 9.19003), (45.46621, 9.19203), (91, 0), None]
         self.relay.subscriber()
         _, chains = self.relay.crowd(self.link_key, [(site, b"x", 1) for site in sites])
-        rows = {row["key"]: (row["lat"], row["lon"]) for row in self.relay.api("receivers")["receivers"]}
+        rows = {
+            row["key"]: (row["lat"], row["lon"]) for row in self.relay.api("receivers")["receivers"]
+        }
         first, second, off_the_globe, unsaid = (rows[chain.key.text] for chain in chains)
         self.assertEqual((first, off_the_globe, unsaid), (second, (None, None), (None, None)))
         self.assertLess(abs(first[0] - 45.465) + abs(first[1] - 9.191), 0.08)
-        self.assertEqual(self.relay.api("map"), dict(receivers=4, arriving=4, sites=[[*first, 2, 2]]))
-        self.assertEqual([row["key"] for row in self.relay.api("links")["links"]], [self.link_key.text])
+        self.assertEqual(
+            self.relay.api("map"), dict(receivers=4, arriving=4, sites=[[*first, 2, 2]])
+        )
+        self.assertEqual(
+            [row["key"] for row in self.relay.api("links")["links"]], [self.link_key.text]
+        )
         self.assertEqual(self.relay.api("subscribers")["subscribers"][0]["streams"], ["raw"])
         for name in LISTS:
             self.assertNotRegex(fetch(self.public, f"/api/{name}")[1], r"127\.0\.0|address")
@@ -88,7 +94,9 @@ class Status(Case):
     def test_a_bad_query_is_refused_with_its_name(self):
         for query in ("limit=1001", "offset=-1", "sort=%ff", "order=up", "q=" + "x" * 401):
             status, body, _ = fetch(self.public, f"/api/receivers?{query}")
-            self.assertEqual((status, json.loads(body)["error"].split(":")[0]), (400, query.split("=")[0]))
+            self.assertEqual(
+                (status, json.loads(body)["error"].split(":")[0]), (400, query.split("=")[0])
+            )
 
     def test_viewers_who_keep_connections_open_shut_nobody_out(self):
         for _ in range(100):

@@ -32,12 +32,16 @@ class Installed(Case):
         home.chmod(0o777)
         as_user = dict(cwd=home, env={"HOME": str(home)}, **NOBODY)
         libraries = re.findall(r"=> (\S+)", self.output("ldd", program, **as_user))
-        foreign = [path for path in libraries if not path.startswith(("/lib", "/usr", str(self.root)))]
+        foreign = [
+            path for path in libraries if not path.startswith(("/lib", "/usr", str(self.root)))
+        ]
         self.assertEqual(foreign, [])
         self.output(program, "demo", "--seconds", "2", **as_user)
 
     def test_meson_install_gives_a_program_that_runs_the_demo(self):
-        self.output("meson", "install", "-C", CLONE / "build", "--no-rebuild", "--destdir", self.root)
+        self.output(
+            "meson", "install", "-C", CLONE / "build", "--no-rebuild", "--destdir", self.root
+        )
         self.assertEqual(os.listdir(self.root), ["usr"])
         self.assert_demo_runs(self.root / "usr/local/bin/tallyho")
 

@@ -34,6 +34,10 @@ class Page(Case):
     def assert_texts(self, selector, expected):
         self.assert_eventually(lambda: self.texts(selector), expected)
 
+    def complaints(self):
+        """But for advice on speed, which reading a canvas back provokes."""
+        return [line for line in self.page.get_log("browser") if line["source"] != "rendering"]
+
     def find(self, selector):
         return self.page.find_element("css selector", selector)
 
@@ -47,7 +51,9 @@ class Page(Case):
         self.assert_texts("#links td.key", [self.link_key.text])
         self.assert_texts("#subscribers td.lag", ["0 ms"])
         for canvas in ("#map", "#receptions canvas"):
-            self.assert_eventually(lambda: self.page.execute_script(COUNT_COLOURED, canvas) > 20, True)
+            self.assert_eventually(
+                lambda: self.page.execute_script(COUNT_COLOURED, canvas) > 20, True
+            )
 
         self.assert_texts("#receivers nav span", ["1–20"])
         self.find("#receivers [aria-label='Next page']").click()
@@ -62,7 +68,7 @@ class Page(Case):
 
         script = "return performance.getEntriesByType('resource').map(entry => entry.name)"
         hosts = {urllib.parse.urljoin(name, "/") for name in self.page.execute_script(script)}
-        self.assertEqual((hosts, self.page.get_log("browser")), ({self.url}, []))
+        self.assertEqual((hosts, self.complaints()), ({self.url}, []))
         self.relay.ask("drain")
         self.assert_texts("#state", ["draining"])
         self.stop(self.relay.process)
@@ -75,7 +81,7 @@ class Page(Case):
         expected = sorted([MARKUP, CONTROLS_SHOWN, "W" * 255])
         self.assert_eventually(lambda: sorted(self.texts("td.software")), expected)
         self.assertEqual(self.texts("main img, main script"), [])
-        self.assertEqual((self.page.title, self.page.get_log("browser")), ("tallyho relay", []))
+        self.assertEqual((self.page.title, self.complaints()), ("tallyho relay", []))
         for width in (1280, 800, 360):
             browser.resize(self.page, width, 800)
             overall = self.page.execute_script("return document.documentElement.scrollWidth")

@@ -2,7 +2,7 @@
 import { colour, duration, element, freshContext } from "./common.js";
 
 const COLOURS = ["first", "second"];
-const LEAST_SPAN = 60;
+const LEAST_SPAN = 30;
 const TOP = 18;
 const BOTTOM = 15;
 
