@@ -14,7 +14,8 @@ CONTROLS_SHOWN = r"a\x00\x1b[31m\x0d\x0a\xe2\x80\xaeb\xff" + "\N{SMALL AIRPLANE}
 COUNT_COLOURED = """
     const canvas = document.querySelector(arguments[0]);
     const data = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
-    return data.filter((red, at) => at % 4 == 0 && data[at + 3] > 200 && data[at + 1] - red > 60).length;
+    const tinted = (red, at) => at % 4 == 0 && data[at + 3] > 200 && data[at + 1] - red > 60;
+    return data.filter(tinted).length;
 """
 
 
