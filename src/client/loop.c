@@ -56,7 +56,7 @@ static void on_signal(int number)
 
 static void handle(int number, void (*handler)(int))
 {
-    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
 void loop_run_until_signal(uv_loop_t *loop)

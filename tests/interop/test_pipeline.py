@@ -116,19 +116,21 @@ class Pipeline(FeederCase):
         data = shared_data("beast/adsbmap-2026.beast").read_bytes()
         heard, output = receptions_in(data), self.dial_when_open(self.beast_out)
         feeders = [self.relay.feeder() for _ in range(50)]
-        for at in range(0, len(heard), 1000):
-            part = heard[at : at + 1000]
+        raw = self.relay.subscriber()
+        # In step, a second's worth at a time: a decoder distrusts positions far out of order.
+        for at in range(0, len(heard), 150):
+            part = heard[at : at + 150]
             packed = b"".join(map(t.pack_observation, part))
             for session, chain in feeders:
                 session.send(t.record(t.BATCH, chain.packed_batch(len(part), packed)))
-        accepted = 'tallyho_batches_total{result="accepted"}'
-        self.assert_eventually(lambda: self.relay.metric(accepted), 250)
+            raw.take(t.BATCH, len(feeders))
         session, chain = feeders[0]
         end, merged = squitter(1, 0, 0), b""
         session.send(t.record(t.BATCH, chain.batch([end])))
         while beast(end) not in merged:
-            merged += t.read_exactly(output, 1) + output.recv(1 << 20)
+            self.assertTrue(more := output.recv(1 << 20), "the relay closed the connection")
+            merged += more
         messages = [seen.data for seen in receptions_in(merged)[:-1]]
         self.assertEqual(set(messages), {seen.data for seen in heard})
-        self.assertLess(len(messages), 3 * len(heard))
+        self.assertLess(len(messages), 2 * len(heard))
         self.assertEqual(tuple(map(len, aircraft_in(self, merged))), (31, 21))
