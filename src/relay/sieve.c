@@ -87,15 +87,16 @@ static bool has_expired(const struct probe *probe, uint64_t entry)
     return entry == 0 || ((entry - probe->now_ms - 1) & TIME_MASK) >= LONGEST_LIFE_MS;
 }
 
-// The expiry of the message's entry, or 0 if it has none.
-static uint64_t find(const struct probe *probe, uint64_t hash)
+// The expiry of the message's entry, or 0 if it has none. No branch depends on where it lies.
+static inline uint64_t find(const struct probe *probe, uint64_t hash)
 {
+    uint64_t life = UINT64_MAX;
+#pragma GCC unroll 8
     for (size_t step = 0; step < BUCKET_SIZE; step++) {
-        uint64_t entry = load(slot_of(probe, hash, step));
-        if (matches(probe, entry, hash))
-            return entry - fingerprint_of(probe, hash);
+        uint64_t its = remaining_life(probe, load(slot_of(probe, hash, step)), hash);
+        life = MIN(life, its);
     }
-    return 0;
+    return life < LONGEST_LIFE_MS ? probe->now_ms + 1 + life : 0;
 }
 
 enum claim { CLAIM_WON, CLAIM_LOST, CLAIM_NO_ROOM };
@@ -171,20 +172,46 @@ static void keep(struct buffer *kept, const uint8_t *data)
 }
 
 // Returns when the set will pass the message again.
-static uint64_t offer_to_set(const struct probe *probe, uint64_t hash, const uint8_t *data,
-                             struct buffer *kept, struct sieve_harvest *harvest)
+static uint64_t offer(const struct probe *probe, const uint8_t *observations, size_t index,
+                      struct buffer *kept, struct sieve_harvest *harvest)
 {
-    uint64_t expiry = find(probe, hash);
+    uint64_t hash = harvest->hashes[index], expiry = find(probe, hash);
     if (expiry)
         return expiry;
     expiry = probe->now_ms + SIEVE_WINDOW_MS;
     enum claim claimed = claim(probe, hash, expiry);
     if (claimed == CLAIM_LOST)
         return find(probe, hash);
-    keep(kept, data);
+    keep(kept, observations + harvest->offsets[index]);
     harvest->kept_count++;
     harvest->overflows += claimed == CLAIM_NO_ROOM;
     return expiry;
+}
+
+static void offer_misses(struct probe probe, const uint8_t *observations, size_t misses,
+                         struct buffer *kept, struct sieve_harvest *harvest)
+{
+    for (size_t i = 0; i < misses + LOOKAHEAD; i++) {
+        if (i < misses)
+            __builtin_prefetch((void *)slot_of(&probe, harvest->hashes[harvest->misses[i]], 0));
+        if (i < LOOKAHEAD)
+            continue;
+        size_t miss = i - LOOKAHEAD;
+        uint64_t expiry = offer(&probe, observations, harvest->misses[miss], kept, harvest);
+        harvest->earliest[miss] = MIN(harvest->earliest[miss], expiry);
+    }
+}
+
+// Leaves only those that are in no slot of their bucket.
+static size_t confirm_misses(struct probe probe, size_t listed, struct sieve_harvest *harvest)
+{
+    size_t misses = 0;
+    for (size_t i = 0; i < listed; i++) {
+        harvest->misses[misses] = harvest->misses[i];
+        harvest->earliest[misses] = UINT64_MAX;
+        misses += !find(&probe, harvest->hashes[harvest->misses[i]]);
+    }
+    return misses;
 }
 
 void sieve_batch(const struct sieve *sieve, const struct region_set_view *view, uint64_t sets,
@@ -192,20 +219,14 @@ void sieve_batch(const struct sieve *sieve, const struct region_set_view *view, 
 {
     if (!sets)
         return;
-    bool several = sets & (sets - 1);
     struct probe all = probe_for(sieve, view, sets, now);
-    size_t misses = list_misses(sieve->seed, all, batch, harvest);
-    for (size_t i = 0; i < misses; i++) {
-        uint64_t hash = harvest->hashes[harvest->misses[i]], earliest = UINT64_MAX;
-        const uint8_t *data = batch.observations.data + harvest->offsets[harvest->misses[i]];
-        if (several && find(&all, hash))
-            continue;
-        for_each_set (set, sets) {
-            struct probe one = probe_for(sieve, view, UINT64_C(1) << set, now);
-            uint64_t expiry = offer_to_set(&one, hash, data, &harvest->kept[set], harvest);
-            earliest = expiry < earliest ? expiry : earliest;
-        }
-        if (several && earliest > all.now_ms)
-            claim(&all, hash, earliest);
+    size_t misses = confirm_misses(all, list_misses(sieve->seed, all, batch, harvest), harvest);
+    for_each_set (set, misses ? sets : 0)
+        offer_misses(probe_for(sieve, view, UINT64_C(1) << set, now), batch.observations.data,
+                     misses, &harvest->kept[set], harvest);
+    bool several = sets & (sets - 1);
+    for (size_t i = 0; several && i < misses; i++) {
+        if (harvest->earliest[i] > all.now_ms)
+            claim(&all, harvest->hashes[harvest->misses[i]], harvest->earliest[i]);
     }
 }

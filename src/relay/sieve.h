@@ -19,6 +19,8 @@ struct sieve_harvest {
     struct buffer kept[MAX_REGION_SETS];
     uint64_t kept_count, overflows;
     uint64_t hashes[SIEVE_MAX_OBSERVATIONS];
+    uint64_t
+        earliest[SIEVE_MAX_OBSERVATIONS]; // for each miss, when one of its sets passes it again
     uint16_t offsets[SIEVE_MAX_OBSERVATIONS], misses[SIEVE_MAX_OBSERVATIONS];
 };
 
