@@ -10,6 +10,9 @@ struct request {
     const char *folder; // of LocaRDS
 };
 
+// Whether --only is absent or lists the name.
+bool is_requested(const struct request *request, const char *name);
+
 bool bench_skies(const struct request *request, struct error *error);
 bool bench_locards(const struct request *request, struct error *error);
 bool bench_cost(const struct request *request, struct error *error);

@@ -97,7 +97,7 @@ static bool measure(const char *name, const struct request *request,
                     bool (*run)(const struct workload *, struct cost *, struct error *),
                     struct error *error)
 {
-    if (request->only && !strstr(request->only, name))
+    if (!is_requested(request, name))
         return true;
     struct cost cost = {0};
     bool ran = run(workload, &cost, error) &&
@@ -122,6 +122,8 @@ static bool measure(const char *name, const struct request *request,
 
 bool bench_cost(const struct request *request, struct error *error)
 {
+    if (!is_requested(request, "capture") && !is_requested(request, "live"))
+        return error_set(error, "--only '%s' is not capture or live", request->only);
     int file = request->write ? open(request->write, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
                               : memfd_create("capture", MFD_CLOEXEC);
     if (file < 0)

@@ -46,7 +46,7 @@ static char *read_numbers(char *line, double *numbers, size_t most)
 static bool add_sensor(struct study *study, char *line)
 {
     enum { SERIAL, LAT, LON, HEIGHT, FIELDS };
-    double numbers[FIELDS];
+    double numbers[FIELDS] = {0};
     if (!read_numbers(line, numbers, FIELDS) || !(numbers[SERIAL] >= 0) ||
         numbers[SERIAL] >= MAX_SENSORS)
         return false;
@@ -97,7 +97,7 @@ static void put_hearing(struct study *study, size_t serial, uint32_t address, do
 static bool add_row(struct study *study, char *line)
 {
     enum { ID, TIME, AIRCRAFT, LAT, LON, BAROMETRIC, GEOMETRIC, HEARINGS, FIELDS };
-    double numbers[FIELDS];
+    double numbers[FIELDS] = {0};
     const char *quoted = read_numbers(line, numbers, FIELDS);
     json_t *hearings = quoted && *quoted ? json_loads(quoted + 1, JSON_DISABLE_EOF_CHECK, NULL) : 0;
     size_t index = study->rows.size / sizeof(struct row), count = json_array_size(hearings);

@@ -27,6 +27,17 @@ static const struct options OPTIONS = {
     .most_words = 2,
 };
 
+bool is_requested(const struct request *request, const char *name)
+{
+    for (const char *at = request->only; at && *at; at += strspn(at, ", ")) {
+        size_t size = strcspn(at, ", ");
+        if (size == strlen(name) && strncmp(at, name, size) == 0)
+            return true;
+        at += size;
+    }
+    return !request->only;
+}
+
 void print_errors(struct score *score)
 {
     printf("%4.1f m %4.0f m %4.0f m %5.0f m", values_quantile(&score->errors, 0.5),

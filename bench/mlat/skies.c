@@ -85,7 +85,7 @@ bool bench_skies(const struct request *request, struct error *error)
 {
     size_t run = 0;
     for (size_t i = 0; i < COUNT(VARIANTS); i++) {
-        if (request->only && !strstr(request->only, VARIANTS[i].name))
+        if (!is_requested(request, VARIANTS[i].name))
             continue;
         if (run++ == 0)
             puts("sky              fixes " ERROR_HEADINGS

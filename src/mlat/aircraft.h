@@ -48,6 +48,7 @@ struct aircraft {
     struct adsb adsb;
 
     struct track track;
+    unsigned support; // its solutions' receivers, less two for each
     unsigned misses;  // transmissions in a row that did not fit the track
     micros searched;  // when one was last solved from nothing
     nanos published;  // the time of its last fix

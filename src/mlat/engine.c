@@ -99,22 +99,26 @@ static bool is_about_to_report(const struct aircraft *aircraft)
     return false;
 }
 
-static void use_match(struct engine *engine, struct aircraft *aircraft, const struct match *match)
+// Returns whether it moved the aircraft's track.
+static bool use_match(struct engine *engine, struct aircraft *aircraft, const struct match *match)
 {
     // Nothing is believed on the word of one receiver.
     if (match->count < 2)
-        return;
+        return false;
     aircraft->confirmed = true;
     int32_t feet;
     if (frame_altitude(match->frame, &feet))
         aircraft->altitude = (struct altitude){true, feet, match->sent};
-    if (match->kind == FRAME_POSITION)
+    if (match->kind == FRAME_POSITION) {
         use_position(engine, aircraft, match);
-    else if (match->kind == FRAME_VELOCITY)
+    } else if (match->kind == FRAME_VELOCITY) {
         use_velocity(engine, aircraft, match);
-    else if (match->sent >= aircraft->reporting_until && !is_about_to_report(aircraft))
-        engine->counts
-            .transmissions[locate(aircraft, match, &engine->registry, &engine->atmosphere)]++;
+    } else if (match->sent >= aircraft->reporting_until && !is_about_to_report(aircraft)) {
+        enum outcome outcome = locate(aircraft, match, &engine->registry, &engine->atmosphere);
+        engine->counts.transmissions[outcome]++;
+        return outcome == OUTCOME_SOLVED;
+    }
+    return false;
 }
 
 static void flush_fixes(struct engine *engine)
@@ -135,11 +139,12 @@ static void tick(struct engine *engine)
         engine->last_round = engine->now - engine->now % ROUND;
     }
     list_for_each (aircraft, &engine->traffic.aircraft, struct aircraft, link) {
+        bool moved = false;
         for (struct match match; traffic_take(aircraft, engine->now - MATCH_WAIT, &match);) {
-            use_match(engine, aircraft, &match);
+            moved |= use_match(engine, aircraft, &match);
             traffic_release(&engine->traffic, &match);
         }
-        engine->fix_count += locate_fix(aircraft, &engine->fixes[engine->fix_count]);
+        engine->fix_count += moved && locate_fix(aircraft, &engine->fixes[engine->fix_count]);
         if (engine->fix_count == MAX_FIXES)
             flush_fixes(engine);
     }

@@ -14,6 +14,8 @@
 #define ALTITUDE_PATIENCE (10 * SECOND)
 #define USUAL_CLIMB 8.0 // metres a second
 #define ANY_HEIGHT 6000.0
+// Four receivers can agree on a wrong place if one is faulty, so a track needs more behind it.
+enum { ENOUGH_SUPPORT = 5 };
 enum { MISSES_TO_RESTART = 3, LEAST_WITHOUT_ALTITUDE = 5, LEAST_TO_BLAME = 5 };
 
 struct attempt {
@@ -125,6 +127,7 @@ static enum outcome search(struct aircraft *aircraft, struct attempt *attempt, m
         return solved ? OUTCOME_POOR_GEOMETRY : OUTCOME_NO_SOLUTION;
     }
     track_start(&aircraft->track, attempt->time, &attempt->solution);
+    aircraft->support = 0;
     return OUTCOME_SOLVED;
 }
 
@@ -139,7 +142,8 @@ static enum outcome update_track(struct aircraft *aircraft, struct attempt *atte
     if (track_variance(&predicted) > squared(WORST_GUESS))
         return search(aircraft, attempt, sent);
     enum outcome outcome = follow(aircraft, attempt, &predicted);
-    bool lost = outcome != OUTCOME_SOLVED && ++aircraft->misses >= MISSES_TO_RESTART;
+    bool lost = outcome != OUTCOME_SOLVED &&
+                (++aircraft->misses >= MISSES_TO_RESTART || aircraft->support < ENOUGH_SUPPORT);
     return lost && attempt->eligible >= LEAST_TO_SEARCH ? search(aircraft, attempt, sent) : outcome;
 }
 
@@ -158,16 +162,26 @@ enum outcome locate(struct aircraft *aircraft, const struct match *match,
     if (outcome != OUTCOME_SOLVED)
         return outcome;
     aircraft->misses = 0;
+    if (aircraft->support < ENOUGH_SUPPORT)
+        aircraft->support += attempt.solution.used - 2;
     aircraft->receivers = attempt.solution.used;
     for (size_t i = 0; i < attempt.puzzle.count && attempt.solution.used >= LEAST_TO_BLAME; i++)
         health_note_misfit(&attempt.receivers[i]->health, attempt.puzzle.arrivals[i].deviations);
     return outcome;
 }
 
+static bool awaits_support(const struct aircraft *aircraft)
+{
+    for (size_t i = 0; i < aircraft->match_count && aircraft->support < ENOUGH_SUPPORT; i++)
+        if (aircraft->matches[i].count >= LEAST_TO_SEARCH)
+            return true;
+    return false;
+}
+
 bool locate_fix(struct aircraft *aircraft, struct fix *fix)
 {
     const struct track *track = &aircraft->track;
-    if (!track->started || llabs(track->time - aircraft->published) < FIX_INTERVAL ||
+    if (awaits_support(aircraft) || llabs(track->time - aircraft->published) < FIX_INTERVAL ||
         !(track_variance(track) < squared(WORST_FIX)))
         return false;
     aircraft->published = track->time;

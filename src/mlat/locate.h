@@ -21,5 +21,5 @@ const char *outcome_name(enum outcome outcome);
 // Also notes in each receiver's health how well it agreed.
 enum outcome locate(struct aircraft *aircraft, const struct match *match,
                     const struct registry *registry, const struct atmosphere *atmosphere);
-// Succeeds about once a second, while the track is fresh and certain enough.
+// Call after a solution. Succeeds about once a second, while the track is certain enough.
 bool locate_fix(struct aircraft *aircraft, struct fix *fix);

@@ -76,19 +76,26 @@ static bool has_known_clock(const struct description *description)
     return description->clock != RECEIVER_CLOCK_UNKNOWN && description->clock < RECEIVER_CLOCK_END;
 }
 
+// A blank one for a new key, or NULL if there is no room.
+static struct description *description_of(struct registry *registry, const struct key *key,
+                                          micros now)
+{
+    struct description *held = table_find(&registry->descriptions, key);
+    if (held || registry->descriptions.count == MAX_DESCRIPTIONS)
+        return held;
+    held = memory_new(sizeof *held);
+    *held = (struct description){
+        .key = *key, .described = now - DESCRIPTION_LIFE, .heard = now - SILENCE};
+    table_insert(&registry->descriptions, held);
+    return held;
+}
+
 void registry_describe(struct registry *registry, const struct key *key,
                        const struct receiver_info *info, micros now)
 {
-    struct description *held = table_find(&registry->descriptions, key);
-    if (!held) {
-        if (registry->descriptions.count == MAX_DESCRIPTIONS)
-            return;
-        held = memory_new(sizeof *held);
-        *held = (struct description){.key = *key, .heard = now - SILENCE};
-        table_insert(&registry->descriptions, held);
-    } else if (info->issued_ms <= held->issued_ms && now - held->described < DESCRIPTION_LIFE) {
+    struct description *held = description_of(registry, key, now);
+    if (!held || (info->issued_ms <= held->issued_ms && now - held->described < DESCRIPTION_LIFE))
         return;
-    }
     if (info->located != held->located || info->clock != held->clock ||
         memcmp(&info->site, &held->site, sizeof held->site) != 0)
         release(registry, held);
@@ -126,7 +133,7 @@ static void reset_clock(struct registry *registry, struct receiver *receiver)
 struct receiver *registry_admit(struct registry *registry, const struct form *form,
                                 const struct batch *batch, micros now)
 {
-    struct description *description = table_find(&registry->descriptions, form->key);
+    struct description *description = description_of(registry, form->key, now);
     if (!description)
         return NULL;
     description->heard = now;
@@ -167,6 +174,14 @@ static void report(struct registry *registry, struct receiver *receiver, micros 
                fault_explanation(fault));
 }
 
+// A GPS receiver's bias is worth keeping through a quiet night, unless others need the room.
+static micros patience_with(const struct registry *registry, const struct receiver *receiver)
+{
+    if (registry->count == MAX_RECEIVERS && !registry->vacant_count)
+        return SILENCE;
+    return receiver->clock.disciplined ? DAY : 5 * SILENCE;
+}
+
 void registry_review(struct registry *registry, micros now)
 {
     double usual = usual_noise(registry);
@@ -176,16 +191,12 @@ void registry_review(struct registry *registry, micros now)
             continue;
         health_judge(&receiver->health, usual);
         report(registry, receiver, now);
-        // A GPS receiver's bias is worth keeping through a quiet night.
-        micros patience = receiver->clock.disciplined ? DAY : 5 * SILENCE;
-        if (now - receiver->description->heard >
-            (registry->count < MAX_RECEIVERS ? patience : SILENCE))
+        if (now - receiver->description->heard > patience_with(registry, receiver))
             release(registry, receiver->description);
     }
+    bool crowded = registry->descriptions.count > MAX_DESCRIPTIONS / 2;
     if (now / SECOND % 60 == 0)
-        forget_older(
-            registry,
-            now - (registry->descriptions.count < MAX_DESCRIPTIONS / 2 ? DAY : DESCRIPTION_LIFE));
+        forget_older(registry, now - (crowded ? DESCRIPTION_LIFE : DAY));
 }
 
 void registry_restart(struct registry *registry, micros now)
