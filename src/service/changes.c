@@ -1,5 +1,6 @@
 #include "service/changes.h"
 
+#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/log.h"
@@ -92,6 +93,10 @@ static bool read_settings(struct service *service, struct settings *next, struct
     const struct settings *first = service->first;
     if (first->argc == 0)
         return error_set(error, "this relay has no settings to read again");
+    // As a failed copy leaves it. The defaults would change the key and let anyone feed.
+    struct stat file;
+    if (first->config && stat(first->config, &file) == 0 && file.st_size == 0)
+        return error_set(error, "%s is empty", first->config);
     if (options_parse(&RELAY_OPTIONS, first->argc, first->argv, next, NULL, error) !=
         OPTIONS_PARSED)
         return false;

@@ -78,6 +78,8 @@ class Reloading(Case):
         for line, why in (("max-subscriber = 1", "line 2"), ("key = /no/key", "/no/key")):
             relay.configure("max-subscribers = 0", line)
             self.assertIn(why, relay.ctl("reload", status=1).stderr)
+        relay.config.write_text("")
+        self.assertIn("is empty", relay.ask("reload", expect=ovx.ERROR)["error"])
         self.assertEqual(relay.metric("tallyho_last_reload_failed"), 1)
         relay.subscriber()
         relay.configure()

@@ -23,19 +23,26 @@ function drawAxes(context, width, floor, topLabel, span) {
   context.fillText("now", width, floor + BOTTOM - 2);
 }
 
-// A null is a second with nothing to measure: the line passes over it.
-function drawLine(context, values, x, y, name) {
-  const points = values.flatMap((value, index) =>
-    value === null ? [] : [[x(values.length - 1 - index), y(value)]]);
-  if (points.length === 0) return;
+// A null is a second with nothing to measure, and leaves a gap.
+function runsOf(values, x, y) {
+  const runs = [[]];
+  values.forEach((value, index) => {
+    if (value === null) runs.push([]);
+    else runs.at(-1).push([x(values.length - 1 - index), y(value)]);
+  });
+  return runs.filter((run) => run.length > 0);
+}
+
+function drawRun(context, points, floor, name) {
   context.beginPath();
+  context.moveTo(points[0][0] - 0.1, points[0][1]); // so that a lone point shows
   for (const point of points) context.lineTo(...point);
   context.strokeStyle = context.fillStyle = colour(name);
   context.lineWidth = 1.5;
-  context.lineJoin = "round";
+  context.lineJoin = context.lineCap = "round";
   context.stroke();
-  context.lineTo(points.at(-1)[0], y(0));
-  context.lineTo(points[0][0], y(0));
+  context.lineTo(points.at(-1)[0], floor);
+  context.lineTo(points[0][0], floor);
   context.globalAlpha = 0.1;
   context.fill();
   context.globalAlpha = 1;
@@ -57,8 +64,10 @@ export function chart(figure, format, series) {
     const floor = canvas.clientHeight - BOTTOM;
     const context = freshContext(canvas);
     drawAxes(context, width, floor, format(top), span);
-    lines.forEach((values, index) =>
-      drawLine(context, values, (age) => width * (1 - age / (span - 1)),
-        (value) => floor - ((floor - TOP) * value) / top, COLOURS[index]));
+    const x = (age) => width * (1 - age / (span - 1));
+    const y = (value) => floor - ((floor - TOP) * value) / top;
+    lines.forEach((values, index) => {
+      for (const run of runsOf(values, x, y)) drawRun(context, run, floor, COLOURS[index]);
+    });
   };
 }
