@@ -71,7 +71,7 @@ class Demo(Case):
         self.demo("--aircraft", "5")
         page = re.search(r"http://\S+", self.banner)[0]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        self.assertEqual(direct.open(page + "healthz", timeout=PATIENCE).status, 200)
+        self.assertIn(b"<html", direct.open(page, timeout=PATIENCE).read())
         output = self.dial(int(re.search(r",(\d+),beast_in", self.banner)[1]))
         reader = self.start(*self.pasted("sub"), stdout=subprocess.PIPE)
         self.assertEqual(json.loads(reader.stdout.readline())["type"], "relay_batch")
