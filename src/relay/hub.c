@@ -5,6 +5,7 @@
 
 #include "relay/shard.h"
 
+enum { PROGRAM_BYTES = 24 << 20, SHARD_BYTES = 24 << 20 };
 // About what one entry of each table takes.
 enum { IDENTITY_BYTES = 18, VERIFIER_KEY_BYTES = 4800, SIEVE_BYTES = 8 * (MAX_REGION_SETS + 1) };
 
@@ -16,9 +17,10 @@ static unsigned bits_within(uint64_t count, unsigned least, unsigned most)
     return most;
 }
 
-// Peers can fill every table, so together they get under half of the memory.
+// Peers can fill every table, so together they get under half of what the program leaves.
 struct capacities hub_capacities(size_t shard_count, uint64_t memory)
 {
+    memory -= MIN(PROGRAM_BYTES + shard_count * SHARD_BYTES, memory / 2);
     unsigned identity_bits = shard_count == 1 ? 22 : shard_count < 4 ? 21 : 20;
     identity_bits = bits_within(memory / 16 / IDENTITY_BYTES / shard_count, 16, identity_bits);
     return (struct capacities){

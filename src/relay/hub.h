@@ -25,7 +25,7 @@ struct hub {
     _Alignas(64) atomic_size_t backlog; // bytes of accepted records that a reader still waits for
 };
 
-// With under 2 GiB of memory, the tables are smaller.
+// With under about 2 GiB of memory, the tables are smaller.
 struct capacities hub_capacities(size_t shard_count, uint64_t memory);
 
 // Makes the shards, and starts no threads.
