@@ -5,7 +5,7 @@
 
 #define GPS_BIAS 80e-9 // of cables and antennas
 
-enum { SCENE_PART = 100, MAX_OBSERVATION_BYTES = 49152, DF_SQUITTER = 17 };
+enum { SCENE_PART = 100, MAX_OBSERVATION_BYTES = 49152, DF_SQUITTER = 17, TYPE_VELOCITY = 19 };
 
 struct scene *scene_new(const struct sky_plan *plan)
 {
@@ -87,7 +87,11 @@ static uint32_t listen_until(struct scene *scene, size_t index, double sealed)
             scene->observations.size > MAX_OBSERVATION_BYTES ||
             !station_hear(station, sent, &observation))
             continue;
-        double off = lie(&scene->feeders[index], sent, &scene->random);
+        if (scene->no_heights && sent->frame[0] >> 3 == DF_SQUITTER &&
+            sent->frame[4] >> 3 == TYPE_VELOCITY)
+            continue;
+        double off = lie(&scene->feeders[index], sent, &scene->random) +
+                     scene->slowing * (station_arrival(station, sent) - sent->time);
         if (off != 0)
             observation.counter =
                 station_counter(station, station_arrival(station, sent) + off +

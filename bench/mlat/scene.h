@@ -30,6 +30,8 @@ struct scene {
     struct sky *sky;
     struct feeder *feeders; // one for each station
     double position_lag;    // each aircraft's ADS-B positions are stale by up to this many seconds
+    double slowing;         // radio is slower than RADIO_SPEED by this fraction
+    bool no_heights;        // nobody hears the velocity frames, which tell true heights
     int second;
     uint64_t receptions;
     struct random random;

@@ -9,7 +9,8 @@ static const struct variant {
     enum defect defect; // of one receiver in ten, rounded up; DEFECT_END for each in turn
     size_t stations, flights;
     double adsb_share, gps_share, spread;
-    bool rough;
+    bool rough, no_heights;
+    double slowing;
 } VARIANTS[] = {
     {"plain"},
     {"faulty", DEFECT_END},
@@ -18,6 +19,8 @@ static const struct variant {
     {"noisy-lies", DEFECT_NOISY_LIES},
     {"targeted-lies", DEFECT_TARGETED_LIES},
     {"rough", .rough = true},
+    {"thin-air", .slowing = -2.5e-4},
+    {"no-heights", .no_heights = true},
     {"little-adsb", .flights = 8, .adsb_share = 0.25},
     {"five-receivers", .stations = 5},
     {"some-gps", .gps_share = 0.3},
@@ -60,6 +63,8 @@ static void run_sky(const struct variant *variant, uint64_t seed, int seconds, s
         enum defect in_turn = 1 + (seed + i) % (DEFECT_END - 1);
         scene_spoil(trial.scene, i, variant->defect == DEFECT_END ? in_turn : variant->defect);
     }
+    trial.scene->slowing = variant->slowing;
+    trial.scene->no_heights = variant->no_heights;
     if (variant->rough)
         roughen(trial.scene);
     trial_play(&trial, seconds);

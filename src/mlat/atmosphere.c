@@ -1,5 +1,6 @@
 #include "mlat/atmosphere.h"
 
+#include "base/memory.h"
 #include "mlat/units.h"
 
 #define MEMORY 300.0 // seconds
@@ -10,6 +11,11 @@
 #define LEAST_WEIGHT 4.0
 // Reports from altitudes that differ by less say little about the slope.
 #define TELLING_SPREAD 500.0
+
+#define SLOWING_MEMORY 10.0 // short, since the clocks hide part of each error for a while
+#define USUAL_SLOWING 1e-4
+#define LEAST_SLOWING (-3e-4) // a vacuum
+#define MOST_SLOWING 1e-4
 
 void atmosphere_note(struct atmosphere *atmosphere, double altitude, double excess)
 {
@@ -24,10 +30,11 @@ void atmosphere_note(struct atmosphere *atmosphere, double altitude, double exce
 void atmosphere_fade(struct atmosphere *atmosphere, double seconds)
 {
     double kept = exp(-seconds / MEMORY);
-    struct atmosphere was = *atmosphere;
-    *atmosphere =
-        (struct atmosphere){kept * was.weight,    kept * was.altitude, kept * was.excess,
-                            kept * was.altitude2, kept * was.both,     kept * was.excess2};
+    double *sums[] = {&atmosphere->weight,    &atmosphere->altitude, &atmosphere->excess,
+                      &atmosphere->altitude2, &atmosphere->both,     &atmosphere->excess2};
+    for (size_t i = 0; i < COUNT(sums); i++)
+        *sums[i] *= kept;
+    atmosphere->slowing_information *= exp(-seconds / SLOWING_MEMORY);
 }
 
 struct height atmosphere_height(const struct atmosphere *atmosphere, double altitude)
@@ -44,4 +51,16 @@ struct height atmosphere_height(const struct atmosphere *atmosphere, double alti
         squared(USUAL_SCALE * TELLING_SPREAD) / (spread + squared(TELLING_SPREAD));
     return (struct height){altitude + mean + slope * above,
                            squared(ALTIMETER_ERROR) + scatter + unknown_slope * squared(above)};
+}
+
+void atmosphere_note_delays(struct atmosphere *atmosphere, double product, double information)
+{
+    atmosphere->slowing_information += information;
+    double step = product / (atmosphere->slowing_information + 1 / squared(USUAL_SLOWING));
+    atmosphere->slowing = lesser(greater(atmosphere->slowing + step, LEAST_SLOWING), MOST_SLOWING);
+}
+
+double atmosphere_metres_per_nano(const struct atmosphere *atmosphere)
+{
+    return METRES_PER_NANO / (1 + atmosphere->slowing);
 }

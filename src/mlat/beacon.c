@@ -102,3 +102,15 @@ bool beacon_agree(struct sighting *sightings, size_t count, struct consensus *co
     move_to_mean(sightings, count, consensus);
     return true;
 }
+
+void beacon_add_delays(const struct sighting *sightings, size_t count, struct consensus consensus,
+                       struct delays *delays)
+{
+    double mean = 0;
+    for (const struct sighting *each = sightings; each < sightings + count; each++)
+        mean += each->say * each->flight / consensus.say;
+    for (const struct sighting *each = sightings; each < sightings + count; each++) {
+        delays->product += each->say * (each->flight - mean) * each->error;
+        delays->information += each->say * squared(each->flight - mean);
+    }
+}

@@ -31,3 +31,11 @@ static inline double receiver_weight(const struct receiver *receiver)
 
 // For sightings on one timebase. Faulty receivers have no say. Fails if there is no majority.
 bool beacon_agree(struct sighting *sightings, size_t count, struct consensus *consensus);
+
+// The weighted sums of a regression of errors on times of flight.
+struct delays {
+    double product, information;
+};
+
+void beacon_add_delays(const struct sighting *sightings, size_t count, struct consensus consensus,
+                       struct delays *delays);

@@ -32,7 +32,7 @@ struct engine *engine_new(engine_publish *publish, void *context)
     engine->checker = checker_new();
     registry_init(&engine->registry);
     traffic_init(&engine->traffic, &engine->registry);
-    engine->sync = sync_new(&engine->registry);
+    engine->sync = sync_new(&engine->registry, &engine->atmosphere);
     return engine;
 }
 

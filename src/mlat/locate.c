@@ -36,7 +36,7 @@ const char *outcome_name(enum outcome outcome)
 }
 
 static void pose(struct attempt *attempt, const struct match *match,
-                 const struct registry *registry)
+                 const struct registry *registry, double speed)
 {
     struct puzzle *puzzle = &attempt->puzzle;
     puzzle->count = attempt->eligible = 0;
@@ -52,7 +52,7 @@ static void pose(struct attempt *attempt, const struct match *match,
         attempt->receivers[puzzle->count] = receiver;
         puzzle->arrivals[puzzle->count++] = (struct arrival){
             receiver->position,
-            (double)(shared - match->shared) * METRES_PER_NANO,
+            (double)(shared - match->shared) * speed,
             scale * health->noise,
             scale * clock_variance(&receiver->clock, copy->local),
             trusted,
@@ -153,7 +153,7 @@ enum outcome locate(struct aircraft *aircraft, const struct match *match,
     if (match->count < LEAST_TO_REFINE)
         return OUTCOME_TOO_FEW;
     struct attempt attempt;
-    pose(&attempt, match, registry);
+    pose(&attempt, match, registry, atmosphere_metres_per_nano(atmosphere));
     if (attempt.eligible < LEAST_TO_REFINE)
         return OUTCOME_TOO_FEW;
     if (!set_height(&attempt, aircraft, match->sent, atmosphere))

@@ -32,19 +32,22 @@ struct share {
 
 struct sync {
     struct registry *registry;
+    struct atmosphere *atmosphere;
     struct timebases timebases;
     struct random random;
     struct buffer beacons, copies;
     // During a round:
     micros now;
     struct network_problem *problem;
+    struct delays delays;
     struct share shares[MAX_RECEIVERS];
 };
 
-struct sync *sync_new(struct registry *registry)
+struct sync *sync_new(struct registry *registry, struct atmosphere *atmosphere)
 {
     struct sync *sync = memory_zeroed(1, sizeof *sync);
     sync->registry = sync->timebases.registry = registry;
+    sync->atmosphere = atmosphere;
     return sync;
 }
 
@@ -209,8 +212,10 @@ static void use_timebase(struct sync *sync, struct sighting *sightings, size_t m
         else if (receiver->clock.disciplined)
             receiver->gps_samples.added = 0;
     }
-    if (members > 1)
-        measure(sync, sightings, members, consensus);
+    if (members == 1)
+        return;
+    beacon_add_delays(sightings, members, consensus, &sync->delays);
+    measure(sync, sightings, members, consensus);
 }
 
 // Each gets its turn, since a faulty one can be known only by failing.
@@ -230,13 +235,14 @@ static void use_beacon(struct sync *sync, const struct beacon *beacon)
     struct sighting sightings[MAX_BEACON_COPIES];
     size_t count = 0;
     bool led = false;
+    double speed = atmosphere_metres_per_nano(sync->atmosphere);
     const struct copy *copies = copies_of(sync, beacon);
     for (const struct copy *copy = copies; copy < copies + beacon->count; copy++) {
         struct receiver *receiver = receiver_of_copy(sync->registry, copy);
         if (!receiver)
             continue;
         double distance = ecef_distance(receiver->position, beacon->origin);
-        sightings[count++] = (struct sighting){receiver, copy->local, distance / METRES_PER_NANO};
+        sightings[count++] = (struct sighting){receiver, copy->local, distance / speed};
         led |= receiver->clock.base && !receiver->clock.disciplined && !receiver->health.fault;
     }
     size_t done = 0;
@@ -296,6 +302,7 @@ void sync_round(struct sync *sync, micros now)
     struct beacon *beacons = (struct beacon *)(void *)sync->beacons.data;
     size_t count = sync->beacons.size / sizeof *beacons;
     sync->now = now;
+    sync->delays = (struct delays){0};
     sync->problem = network_problem_new();
     memset(sync->shares, 0, sync->registry->count * sizeof *sync->shares);
     choose_beacons(sync, beacons, count);
@@ -304,6 +311,7 @@ void sync_round(struct sync *sync, micros now)
             use_beacon(sync, &beacons[i]);
     correct_clocks(sync);
     start_clocks(sync);
+    atmosphere_note_delays(sync->atmosphere, sync->delays.product, sync->delays.information);
     timebases_review(&sync->timebases, now);
     network_problem_free(sync->problem);
     sync->beacons.size = sync->copies.size = 0;

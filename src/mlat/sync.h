@@ -2,12 +2,13 @@
 // round judges every receiver against the beacons since the last, and corrects all clocks at once.
 #pragma once
 
+#include "mlat/atmosphere.h"
 #include "mlat/registry.h"
 
 enum { MAX_BEACON_COPIES = 512 };
 
 struct sync;
-struct sync *sync_new(struct registry *registry);
+struct sync *sync_new(struct registry *registry, struct atmosphere *atmosphere);
 void sync_free(struct sync *sync);
 
 // At most MAX_BEACON_COPIES, from distinct receivers.

@@ -72,6 +72,15 @@ Test(mlat_engine, crystals_at_either_extreme)
     end_well(0.75);
 }
 
+Test(mlat_engine, the_speed_of_radio_is_learnt)
+{
+    play(0);
+    trial.scene->slowing = -2.5e-4;
+    trial_play(&trial, 60);
+    end_well(0.85);
+    cr_assert_leq(values_quantile(&score.errors, 0.5), 13);
+}
+
 Test(mlat_engine, wall_clocks_that_all_say_1970)
 {
     play(0);
