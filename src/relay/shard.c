@@ -5,10 +5,11 @@
 
 #include "relay/dialogue.h"
 
-enum { COMPLETIONS_AT_ONCE = 32, GROUPS_PER_TURN = 4, MAX_SENDING_TURNS = 8, TICKS_PER_SWEEP = 10 };
+enum { COMPLETIONS_AT_ONCE = 32, GROUPS_PER_TURN = 4, MAX_SENDING_TURNS = 8 };
 
 // A busy shard works once in this time, so that one wake-up and one group serve many batches.
 #define TURN (4 * MILLISECOND)
+#define SWEEP SECOND // each connection's deadlines are looked at this often
 #define SATURATED_AFTER SECOND
 #define SHEDDING_AFTER (5 * SECOND)
 
@@ -94,7 +95,9 @@ bool shard_is_saturated(const struct shard *shard)
 
 static void sweep_some(struct shard *shard)
 {
-    size_t count = howmany(shard->connections.count, TICKS_PER_SWEEP);
+    micros elapsed = MIN(shard->now - shard->swept_at, SWEEP);
+    size_t count = howmany(shard->connections.count * (size_t)elapsed, SWEEP);
+    shard->swept_at = shard->now;
     for (size_t i = 0; i < count; i++) {
         struct connection *connection =
             list_first(&shard->connections, struct connection, in_shard);
@@ -178,8 +181,10 @@ static void note_pressure(struct shard *shard, bool pressed)
 
 static void sleep_until_needed(struct shard *shard)
 {
+    bool needs_ticks = shard->fanout.sinks.count || shard->intake.paused.count ||
+                       shard->dedup.view.in_use || shard->drained_by || shard->ingest.waiting.first;
     if (mailbox_begin_sleep(&shard->mailbox))
-        ring_wait(shard->ring, shard->next_tick);
+        ring_wait(shard->ring, needs_ticks ? shard->next_tick : shard->swept_at + SWEEP);
     else
         ring_poll(shard->ring);
     mailbox_end_sleep(&shard->mailbox);
