@@ -5,7 +5,7 @@
 #include "score.h"
 
 struct request {
-    uint64_t seed, skies, seconds, receivers, heard_by;
+    uint64_t seed, skies, seconds, receivers, heard_by, adsb;
     char *only, *sets, *write, *tallyho;
     const char *folder; // of LocaRDS
 };

@@ -37,6 +37,7 @@ static struct sky_plan plan_of(const struct request *request, double *heard_by)
     double crowding = (1 - plan.loss) * receivers / (double)request->heard_by;
     plan.centre.lat = 35;
     plan.range = RANGE;
+    plan.adsb_share = (double)request->adsb / 100;
     plan.station_count = request->receivers;
     plan.station_radius = plan.flight_radius = RANGE * fmax(sqrt(crowding) - 0.25, 0.3);
     plan.flight_count = 70 * request->receivers / request->heard_by + 100;

@@ -13,6 +13,8 @@ static const struct option_spec SPECS[] = {
     {"receivers", "N", "cost: how many (500)", option_number, AT(receivers), 0, 10, 4096},
     {"heard-by", "N", "cost: about how many hear each transmission (50)", option_number,
      AT(heard_by), 0, 5, 4096},
+    {"adsb", "PERCENT", "cost: the aircraft that have ADS-B (80)", option_number, AT(adsb), 0, 1,
+     99},
     {"tallyho", "FILE", "cost: the program to measure (build/tallyho)", option_text, AT(tallyho)},
     {"write", "FILE", "locards and cost: keep the capture", option_text, AT(write)},
 };
@@ -64,7 +66,8 @@ static bool run(struct request *request, const struct option_words *words, struc
 
 int main(int argc, char **argv)
 {
-    struct request request = {.seed = 1001, .skies = 22, .receivers = 500, .heard_by = 50};
+    struct request request = {
+        .seed = 1001, .skies = 22, .receivers = 500, .heard_by = 50, .adsb = 80};
     struct option_words words;
     struct error error;
     enum options_result result = options_parse(&OPTIONS, argc, argv, &request, &words, &error);
