@@ -19,7 +19,8 @@
 #define WILD_LIMIT 0.12
 #define MISFIT_LIMIT 6.0
 #define MISFIT_CLIP 25.0
-#define LEAST_SCALE 0.3
+#define LEAST_SCALE 1.0
+#define SCALE_AFTER_FAILURE 1.2
 #define MOST_SCALE 16.0
 enum { JUMP_RUN = 6, FAILED_FIT_LIMIT = 4, AMNESTY_JUDGEMENTS = 300 };
 
@@ -65,6 +66,11 @@ void health_note_misfit(struct health *health, double deviations)
     health->misfit += (misfit - health->misfit) / MISFIT_MEMORY;
     double scale = health->scale * (1 + (misfit - 1) / MISFIT_MEMORY);
     health->scale = lesser(greater(scale, LEAST_SCALE), MOST_SCALE);
+}
+
+void health_note_no_solution(struct health *health)
+{
+    health->scale = lesser(health->scale * SCALE_AFTER_FAILURE, MOST_SCALE);
 }
 
 bool health_is_proven(const struct health *health)

@@ -35,6 +35,8 @@ bool health_note_wild(struct health *health);
 void health_note_fit(struct health *health, double noise);
 void health_note_failed_fit(struct health *health);
 void health_note_misfit(struct health *health, double deviations);
+// It took part in a contradiction. Else a receiver thought too good could never be found out.
+void health_note_no_solution(struct health *health);
 
 // Whether enough is known to let it into fixes, if it has no fault.
 bool health_is_proven(const struct health *health);

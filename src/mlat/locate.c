@@ -159,6 +159,8 @@ enum outcome locate(struct aircraft *aircraft, const struct match *match,
     if (!set_height(&attempt, aircraft, match->sent, atmosphere))
         return OUTCOME_NO_ALTITUDE;
     enum outcome outcome = update_track(aircraft, &attempt, match->sent);
+    for (size_t i = 0; i < attempt.puzzle.count && outcome == OUTCOME_NO_SOLUTION; i++)
+        health_note_no_solution(&attempt.receivers[i]->health);
     if (outcome != OUTCOME_SOLVED)
         return outcome;
     aircraft->misses = 0;
