@@ -42,8 +42,9 @@ if not h3.found() and with_relay
 endif
 
 subdir('src')
+# $ORIGIN needs /proc, which a package may be installed without.
 tallyho = executable('tallyho', cli_sources, dependencies: cli_needs, install: true,
-                     install_rpath: h3_is_private ? '$ORIGIN/../lib/tallyho' : '')
+                     install_rpath: h3_is_private ? '$ORIGIN/../lib/tallyho:/usr/lib/tallyho' : '')
 subdir('packaging')
 subdir('bench')
 if with_relay

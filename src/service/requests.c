@@ -91,7 +91,7 @@ static enum outcome answer_receiver(struct request *request)
 static enum outcome answer_sessions(struct request *request)
 {
     struct census census = {.roles = request->argument ? 0 : EVERY_ROLE};
-    for (uint8_t role = ROLE_FEEDER; request->argument && role < ROLE_END; role++)
+    for (enum role role = ROLE_FEEDER; request->argument && role < ROLE_END; role++)
         census.roles |= (unsigned)(strcmp(request->argument, role_name(role)) == 0) << role;
     if (!census.roles) {
         error_format(&request->error, "'%s' is not feeder, subscriber, relay or mlat",

@@ -109,6 +109,11 @@ static void keep(struct upstreams *upstreams, const struct contact *contact)
 
 void upstreams_follow(struct upstreams *upstreams, const struct policy *policy)
 {
+    // Passing over our own key lets every relay of a mesh have the same list.
+    for (size_t i = 0; i < policy->upstreams.count; i++) {
+        if (!key_equal(&policy->upstreams.items[i].key, &policy->keyring.identities[0].key))
+            keep(upstreams, &policy->upstreams.items[i]);
+    }
     list_for_each (upstream, &upstreams->all, struct upstream, in_all) {
         if (upstream->unwanted || contact_set_has(&policy->upstreams, &upstream->contact))
             continue;
@@ -116,11 +121,6 @@ void upstreams_follow(struct upstreams *upstreams, const struct policy *policy)
         upstream->unwanted = true;
         if (!upstream->adopted)
             free_upstream(upstream);
-    }
-    // Passing over our own key lets every relay of a mesh have the same list.
-    for (size_t i = 0; i < policy->upstreams.count; i++) {
-        if (!key_equal(&policy->upstreams.items[i].key, &policy->keyring.identities[0].key))
-            keep(upstreams, &policy->upstreams.items[i]);
     }
 }
 

@@ -28,7 +28,7 @@ static void put_readers(struct service *service, struct buffer *out)
     metrics_put(out, "gauge", "tallyho_captures", "Captures under way.", (double)captures);
     buffer_printf(out, "# HELP " LAG " How far behind the slowest reader is.\n"
                        "# TYPE " LAG " gauge\n");
-    for (uint8_t role = ROLE_SUBSCRIBER; role < ROLE_END; role++)
+    for (enum role role = ROLE_SUBSCRIBER; role < ROLE_END; role++)
         buffer_printf(out, LAG "{role=\"%s\"} %g\n", role_name(role), (double)lags[role] / SECOND);
 }
 

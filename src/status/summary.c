@@ -58,7 +58,7 @@ bool summary_is_draining(struct summary *summary)
 static json_t *sessions_by_role(const struct counters *counters)
 {
     json_t *sessions = json_object();
-    for (uint8_t role = ROLE_FEEDER; role < ROLE_END; role++)
+    for (enum role role = ROLE_FEEDER; role < ROLE_END; role++)
         json_object_set_new(sessions, role_name(role),
                             json_integer((json_int_t)counter_get(&counters->sessions[role])));
     return sessions;
