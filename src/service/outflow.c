@@ -1,6 +1,7 @@
 #include "service/outflow.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "status/rows.h"
@@ -8,6 +9,7 @@
 
 // A frame has 5 s to arrive, so this suits any link of 0.3 Mbit/s or more.
 enum { CHUNK_SIZE = 128 << 10 };
+enum { CONNECT_LIMIT_MS = 500 };
 
 static void send_json(struct ovx_link *link, enum ovx_kind kind, uint64_t request_id, json_t *value)
 {
@@ -101,12 +103,39 @@ static void on_tap(void *context)
     }
 }
 
+// As socketpair, but TCP, whose buffers grow to the megabytes that a busy shard sends in one turn.
+// A Unix socket's stop at net.core.wmem_max, which is too little for the world.
+static bool connect_pair(int pair[2])
+{
+    struct sockaddr_in door = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}, ours = {0},
+                       peer = {0};
+    socklen_t size = sizeof door;
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    pair[0] = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    pair[1] = -1;
+    if (listener >= 0 && pair[0] >= 0 && bind(listener, (struct sockaddr *)&door, size) == 0 &&
+        listen(listener, 1) == 0 && getsockname(listener, (struct sockaddr *)&door, &size) == 0 &&
+        (connect(pair[0], (struct sockaddr *)&door, size) == 0 || errno == EINPROGRESS) &&
+        getsockname(pair[0], (struct sockaddr *)&ours, &size) == 0 &&
+        poll(&(struct pollfd){listener, POLLIN}, 1, CONNECT_LIMIT_MS) == 1)
+        pair[1] = accept4(listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    // Another local process could have dialled first.
+    bool paired = pair[1] >= 0 && memcmp(&ours, &peer, sizeof ours) == 0;
+    const int unused[] = {listener, paired ? -1 : pair[0], paired ? -1 : pair[1]};
+    for (size_t i = 0; i < COUNT(unused); i++) {
+        if (unused[i] >= 0)
+            close(unused[i]);
+    }
+    return paired;
+}
+
 bool outflow_capture(struct outflow *outflow, struct ovx_link *link, uint64_t request_id,
                      uv_loop_t *loop, struct relay *relay, struct error *error)
 {
     int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair) != 0)
-        return error_set(error, "cannot start a capture: %m");
+    if (!connect_pair(pair))
+        return error_set(error,
+                         "cannot start a capture: no connection over 127.0.0.1 could be made");
     relay_adopt(relay, &(struct arrival){pair[1], FRAMING_CAPTURE, ovx_link_peer(link)});
     *outflow = (struct outflow){link, request_id, .tap = pair[0]};
     outflow->watch = watch_new(loop, outflow->tap, on_tap, outflow);
