@@ -8,7 +8,7 @@
 // By how many nanoseconds two copies may lie further apart than their receivers do.
 #define MATCH_SLACK 5000.0
 
-// One receiver can fill neither an aircraft's matches nor the table.
+// One batch can fill neither an aircraft's matches nor the table.
 enum { MAX_MATCHES = 256, MAX_OPENED_BY_BATCH = 16, MAX_NEWCOMERS_BY_BATCH = 512 };
 // All that is needed of a velocity is that several heard it.
 enum { VELOCITY_COPIES = 3, FIRST_COPIES = 16 };

@@ -31,7 +31,8 @@ endif
 
 if with_relay
   unit_suites += {
-    'mlat': [files('mlat_engine.c', 'mlat_mischief.c', 'mlat_parts.c'), mlat_trials],
+    'mlat': [files('mlat_engine.c', 'mlat_mischief.c', 'mlat_parts.c', 'mlat_tables.c'),
+             mlat_trials],
     'relay': [files('relay_sieve.c', 'relay_tables.c'), relay_core],
     'simulation': [files('../simulation/damage.c', '../simulation/deadlines.c', '../simulation/kernel.c',
                          '../simulation/limits.c', '../simulation/promise.c',

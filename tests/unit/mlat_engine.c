@@ -136,6 +136,18 @@ Test(mlat_engine, a_gps_receiver_at_a_wrong_site)
     check_defect(DEFECT_WRONG_SITE, 4);
 }
 
+Test(mlat_engine, the_only_gps_receiver_cannot_mislead_the_rest)
+{
+    plan.gps_share = 0.1;
+    for (enum defect defect = DEFECT_WRONG_SITE; defect < DEFECT_END; defect++) {
+        play(0);
+        cr_assert_eq(trial.scene->sky->stations[9].clock, RECEIVER_CLOCK_RADARCAPE_GPS);
+        scene_spoil(trial.scene, 9, defect);
+        trial_play(&trial, 40);
+        end_well(0.6);
+    }
+}
+
 Test(mlat_engine, a_mended_receiver_comes_back)
 {
     play(0);
