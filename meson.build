@@ -43,8 +43,12 @@ endif
 
 subdir('src')
 # $ORIGIN needs /proc, which a package may be installed without.
-tallyho = executable('tallyho', cli_sources, dependencies: cli_needs, install: true,
-                     install_rpath: h3_is_private ? '$ORIGIN/../lib/tallyho:/usr/lib/tallyho' : '')
+rpath = h3_is_private ? '$ORIGIN/../lib/tallyho:/usr/lib/tallyho' : ''
+tallyho = executable('tallyho', cli_sources, server_sources,
+                     dependencies: [cli_needs, server_needs], install: true, install_rpath: rpath)
+# For the feeder's service: merely loading the relay's libraries takes 6 MB.
+executable('tallyho-client', cli_sources, dependencies: cli_needs, install: true,
+           install_rpath: rpath)
 subdir('packaging')
 subdir('bench')
 if with_relay

@@ -11,16 +11,16 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } COMMANDS[] = {
-    {"ctl", command_ctl, "operate a running relay"},
-    {"secret", command_secret, "make a password for the operator link"},
 #ifdef TALLYHO_WITH_RELAY
+    {"demo", command_demo, "run a whole network on this machine, under a simulated sky"},
     {"relay", command_relay, "run a relay"},
     {"mlat", command_mlat, "locate aircraft from their times of arrival"},
-    {"demo", command_demo, "run a whole network on this machine, under a simulated sky"},
 #endif
     {"feed", command_feed, "publish a decoder's receptions"},
     {"sub", command_sub, "read a relay's streams"},
     {"inspect", command_inspect, "check, summarise or convert a capture"},
+    {"ctl", command_ctl, "operate a running relay"},
+    {"secret", command_secret, "make a password for the operator link"},
     {"keygen", command_keygen, "make a key"},
     {"pubkey", command_pubkey, "print a key file's public key"},
 };

@@ -1,20 +1,14 @@
-cli_sources = files('cli.c', 'keys.c', 'main.c')
-cli_needs = [wire]
+cli_sources = files('cli.c', 'ctl.c', 'feed.c', 'inspect.c', 'json_table.c', 'keys.c', 'main.c',
+                    'secret.c', 'sub.c')
+cli_needs = [feed, ovx, sub]
 
-cli_sources += files('ctl.c', 'json_table.c', 'secret.c')
-cli_needs += ovx
-
+# What a build with the relay adds.
+server_sources = []
+server_needs = []
 if with_relay
-  cli_sources += files('demo.c')
-  cli_needs += demo
-  cli_sources += files('relay.c')
-  cli_needs += [service, declare_dependency(compile_args: '-DTALLYHO_WITH_RELAY')]
-  cli_sources += files('mlat.c')
-  cli_needs += mlat
+  server_sources = files('demo.c', 'mlat.c', 'relay.c')
+  server_needs = [demo, mlat, service, declare_dependency(compile_args: '-DTALLYHO_WITH_RELAY')]
   if not sanitized
-    cli_needs += dependency('jemalloc')
+    server_needs += dependency('jemalloc')
   endif
 endif
-
-cli_sources += files('feed.c', 'inspect.c', 'sub.c')
-cli_needs += [feed, sub]

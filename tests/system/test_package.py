@@ -80,7 +80,7 @@ class Installed(Case):
         (self.root / "tallyho-.service.d").mkdir()
         shutil.copy(source / "hardening.conf", self.root / "tallyho-.service.d")
         for unit in self.root.glob("*.service"):
-            unit.write_text(unit.read_text().replace("=tallyho ", f"={CLONE}/build/tallyho "))
+            unit.write_text(re.sub(r"(Exec\w+=)", rf"\1{CLONE}/build/", unit.read_text()))
             self.assertEqual(self.output("systemd-analyze", "verify", "--man=no", unit), "")
             self.output("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
         socket = self.root / "tallyho-relay.socket"
