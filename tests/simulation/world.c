@@ -109,7 +109,7 @@ void world_end(void)
     }
     world.step = 20 * MILLISECOND;
     world_run(10 * SECOND);
-    for (uint8_t role = ROLE_FEEDER; role < ROLE_END; role++)
+    for (size_t role = ROLE_FEEDER; role < ROLE_END; role++)
         cr_assert_eq(world_count_at(offsetof(struct counters, sessions) + role * sizeof(counter)),
                      0);
     const struct hub *hub = world.hub;
