@@ -73,7 +73,10 @@ static void log_peer(const struct connection *connection, enum log_level level, 
     struct shard *shard = connection->shard;
     // Links are few, and a flood of other lines must not hide theirs.
     bool is_link = connection->upstream || connection->seat.role == ROLE_RELAY;
-    if (!log_limit_allows(is_link ? &shard->link_log_limit : &shard->log_limit, shard->now))
+    // The cap on connections bounds these, and after an outage the operator wants them all.
+    bool lasted = connection->stage == STAGE_OPEN && shard->now - connection->opened_at >= MINUTE;
+    if (!lasted &&
+        !log_limit_allows(is_link ? &shard->link_log_limit : &shard->log_limit, shard->now))
         return;
     const struct peer *peer = &connection->peer;
     struct address_text address = address_text(&peer->address);

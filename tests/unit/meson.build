@@ -35,7 +35,7 @@ if with_relay
              mlat_trials],
     'relay': [files('relay_sieve.c', 'relay_tables.c'), relay_core],
     'simulation': [files('../simulation/damage.c', '../simulation/deadlines.c', '../simulation/kernel.c',
-                         '../simulation/limits.c', '../simulation/promise.c',
+                         '../simulation/limits.c', '../simulation/logging.c', '../simulation/promise.c',
                          '../simulation/streams.c', '../simulation/world.c'), relay_core],
   }
 endif
