@@ -5,14 +5,26 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/memory.h"
+#include "base/list.h"
 
-enum { MAX_CLIENTS = 64, MAX_CLIENTS_PER_ADDRESS = 32, MAX_KEPT_ALIVE = 24, IDLE_SECONDS = 20 };
+enum { MAX_CLIENTS = 64, MAX_LEAVING = 4, MAX_KEPT_ALIVE = 24, IDLE_SECONDS = 20 };
+
+struct client {
+    struct link link;
+    int socket;
+    struct address source; // IPv6 by /64
+};
+
+// One listening socket, and its thread.
+struct server {
+    struct MHD_Daemon *daemon;
+    struct list clients; // oldest first
+};
 
 struct http {
     http_handler *handle;
     void *context;
-    struct MHD_Daemon *daemons[MAX_LISTENERS];
+    struct server servers[MAX_LISTENERS];
     size_t count;
 };
 
@@ -21,6 +33,52 @@ static micros started_at;
 __attribute__((constructor)) static void note_start(void)
 {
     started_at = clock_unix();
+}
+
+static struct client *oldest_of_largest_source(struct list *clients)
+{
+    struct client *chosen = NULL;
+    size_t most = 0;
+    list_for_each (client, clients, struct client, link) {
+        size_t count = 0;
+        list_for_each (other, clients, struct client, link)
+            count += memcmp(&client->source, &other->source, sizeof other->source) == 0;
+        if (count > most) {
+            most = count;
+            chosen = client;
+        }
+    }
+    return chosen;
+}
+
+// A newcomer always gets a place, or clients that trickle could hold them all for ever.
+static struct client *seat_client(struct list *clients, struct MHD_Connection *connection)
+{
+    struct address peer = address_from_socket(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
+    struct client *client = memory_zeroed(1, sizeof *client);
+    client->source = network_around(peer, address_is_ipv4(&peer) ? 128 : 64).first;
+    client->socket =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    list_append(clients, &client->link);
+    struct client *leaving =
+        clients->count > MAX_CLIENTS ? oldest_of_largest_source(clients) : NULL;
+    if (leaving) {
+        list_remove(clients, &leaving->link);
+        shutdown(leaving->socket, SHUT_RDWR);
+    }
+    return client;
+}
+
+static void on_connection(void *clients, struct MHD_Connection *connection, void **client,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        *client = seat_client(clients, connection);
+    } else {
+        list_remove(clients, &((struct client *)*client)->link);
+        free(*client);
+    }
 }
 
 static unsigned count_clients(struct MHD_Connection *connection)
@@ -43,7 +101,7 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http
     MHD_add_response_header(response, "Allow", "GET, HEAD");
     MHD_add_response_header(response, "Content-Security-Policy",
                             "default-src 'self'; base-uri 'none'; form-action 'none'");
-    // Or a few dozen idle browsers would hold every place.
+    // So that idle browsers leave the places to requests.
     if (count_clients(connection) > MAX_KEPT_ALIVE)
         MHD_add_response_header(response, "Connection", "close");
     enum MHD_Result result = MHD_queue_response(connection, reply->status, response);
@@ -77,19 +135,20 @@ struct http *http_start(struct listeners *listeners, http_handler *handle, void 
     struct http *http = memory_new(sizeof *http);
     *http = (struct http){handle, context};
     for (; listeners->count; listeners->count--) {
-        struct MHD_Daemon *daemon = MHD_start_daemon(
+        struct server *server = &http->servers[http->count];
+        server->daemon = MHD_start_daemon(
             MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, http,
             MHD_OPTION_LISTEN_SOCKET, listeners->sockets[listeners->count - 1],
-            MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CLIENTS, MHD_OPTION_PER_IP_CONNECTION_LIMIT,
-            (unsigned)MAX_CLIENTS_PER_ADDRESS, MHD_OPTION_CONNECTION_TIMEOUT,
-            (unsigned)IDLE_SECONDS, MHD_OPTION_END);
-        if (!daemon) {
+            MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MAX_CLIENTS + MAX_LEAVING),
+            MHD_OPTION_NOTIFY_CONNECTION, on_connection, &server->clients,
+            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+        if (!server->daemon) {
             error_format(error, "cannot start the HTTP server: %m");
             listeners_close(listeners);
             http_stop(http);
             return NULL;
         }
-        http->daemons[http->count++] = daemon;
+        http->count++;
     }
     return http;
 }
@@ -97,7 +156,7 @@ struct http *http_start(struct listeners *listeners, http_handler *handle, void 
 void http_stop(struct http *http)
 {
     while (http && http->count)
-        MHD_stop_daemon(http->daemons[--http->count]);
+        MHD_stop_daemon(http->servers[--http->count].daemon);
     free(http);
 }
 

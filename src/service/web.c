@@ -1,11 +1,13 @@
 #include "service/web.h"
 
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "service/service.h"
 #include "status/rows.h"
 
 #define LAG "tallyho_max_lag_seconds"
+enum { PUBLIC_NICENESS = 10 };
 
 static void put_readers(struct service *service, struct buffer *out)
 {
@@ -51,9 +53,9 @@ static void put_metrics(struct service *service, struct buffer *out)
     metrics_put_process(out);
 }
 
-void web_answer_public(void *context, const struct http_request *request, struct http_reply *reply)
+static void answer_page(struct service *service, const struct http_request *request,
+                        struct http_reply *reply)
 {
-    struct service *service = context;
     if (strcmp(request->path, "/healthz") == 0) {
         bool draining = summary_is_draining(service->summary);
         reply->status = draining ? 503 : 200;
@@ -63,6 +65,13 @@ void web_answer_public(void *context, const struct http_request *request, struct
     }
 }
 
+void web_answer_public(void *context, const struct http_request *request, struct http_reply *reply)
+{
+    // Anyone can keep this thread busy, so it yields to the shards. Linux sets it for the thread.
+    setpriority(PRIO_PROCESS, 0, PUBLIC_NICENESS);
+    answer_page(context, request, reply);
+}
+
 void web_answer_operator(void *context, const struct http_request *request,
                          struct http_reply *reply)
 {
@@ -70,6 +79,6 @@ void web_answer_operator(void *context, const struct http_request *request,
         *reply = (struct http_reply){200, HTTP_METRICS_TYPE};
         put_metrics(context, &reply->body);
     } else {
-        web_answer_public(context, request, reply);
+        answer_page(context, request, reply);
     }
 }

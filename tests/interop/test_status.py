@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import os
+import socket
 import urllib.parse
 
 import tally as t
@@ -104,3 +106,26 @@ class Status(Case):
             self.addCleanup(viewer.close)
             viewer.request("GET", "/healthz")
             self.assertEqual(viewer.getresponse().read(), b"ok\n")
+
+    def begin_request(self, source):
+        sock = socket.create_connection(("127.0.0.1", self.public), PATIENCE, (source, 0))
+        self.enterContext(sock).sendall(b"GET /healthz HTTP/1.0\r\n")
+        return sock
+
+    def test_requests_that_never_end_cost_only_their_own_addresses(self):
+        slow = self.begin_request("127.0.0.2")
+        for number in range(150):
+            self.begin_request(f"127.0.0.{3 + number % 5}")
+        self.assertEqual(fetch(self.public, "/healthz")[1], "ok\n")
+        slow.sendall(b"\r\n")
+        self.assertIn(b" 200 ", slow.recv(100))
+
+    def test_only_the_public_thread_yields_to_the_shards(self):
+        usual = os.getpriority(os.PRIO_PROCESS, self.relay.process.pid)
+        if usual >= 10:
+            self.skipTest("the tests run at a low priority already")
+        for port in (self.public, self.relay.metrics_port):
+            fetch(port, "/")
+        threads = os.listdir(f"/proc/{self.relay.process.pid}/task")
+        levels = [os.getpriority(os.PRIO_PROCESS, int(thread)) for thread in threads]
+        self.assertEqual([level for level in levels if level != usual], [10])
