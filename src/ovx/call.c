@@ -94,7 +94,8 @@ static void on_close(void *context, struct ovx_link *link, const char *why)
     else if (!caller->streaming && !why)
         fail(caller, "no answer from", "it closed the link, as it does when the secret is wrong");
     else
-        fail(caller, "lost the link to", why ? why : "the relay stopped, or we read too slowly");
+        fail(caller, "lost the link to",
+             why ? why : "the relay stopped, its secret changed, or we read too slowly");
 }
 
 static void on_dialled(void *context, const struct dial_result *result)

@@ -134,7 +134,7 @@ static void take_end(struct ovx_link *link)
 
 static bool reads(const struct ovx_link *link)
 {
-    return !link->closing && link->session.state != OVX_STRETCHING;
+    return !link->closing && !link->revoked && link->session.state != OVX_STRETCHING;
 }
 
 static void read_some(struct ovx_link *link)
@@ -188,6 +188,8 @@ static void take_turn(void *context)
     read_some(link);
     micros now = clock_now(), ping = ping_if_idle(link, now), next = now;
     write_some(link);
+    if (link->revoked)
+        fail(link, "the password has changed");
     wake_waiters(link);
     struct span unsent;
     if (link->closing || !ovx_session_check_timers(&link->session, now, &next) ||

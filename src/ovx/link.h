@@ -30,6 +30,7 @@ struct ovx_link {
     struct list waiters;
     micros pinged;
     bool opened, closing;
+    bool revoked; // it reads no more, and closes after its next write
 };
 
 struct ovx_link *ovx_link_new(struct ovx *ovx, int descriptor, struct address peer,

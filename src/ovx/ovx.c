@@ -150,6 +150,12 @@ bool ovx_send_to(struct ovx *ovx, uint64_t link_id, const struct ovx_message *me
 
 void ovx_set_password(struct ovx *ovx, struct span password)
 {
+    if (span_equal(password, buffer_span(&ovx->password)))
+        return;
+    list_for_each (link, &ovx->links, struct ovx_link, in_links) {
+        link->revoked = true;
+        timer_once(link->timer, 0);
+    }
     wipe(&ovx->password);
     buffer_put(&ovx->password, password.data, password.size);
 }

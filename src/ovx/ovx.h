@@ -47,7 +47,7 @@ struct ovx_counters {
 struct ovx *ovx_new(uv_loop_t *loop, const struct ovx_settings *settings);
 // Closes every link. Not from a handler. Takes NULL too.
 void ovx_free(struct ovx *ovx);
-// For handshakes from now on.
+// A different password closes every link. From a handler, a short answer still goes out.
 void ovx_set_password(struct ovx *ovx, struct span password);
 const struct ovx_counters *ovx_counters(const struct ovx *ovx);
 

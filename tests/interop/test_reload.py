@@ -96,12 +96,16 @@ class Reloading(Case):
         subscriber = relay.subscriber()
         self.assertEqual(publish(kept, t.Chain(listed)), subscriber.next(t.BATCH)[1])
 
-    def test_a_new_secret_holds_for_new_links(self):
+    def test_a_new_secret_ends_the_links_of_the_old_one(self):
         relay = OperatedRelay(self)
         link = relay.link()
-        link.request("status")
+        link.request("reload")
+        relay.ask("status")
         relay.secret.write_text("another password, long enough\n")
         self.assertEqual(link.request("reload")[0], ovx.REPLY)
+        for old in (link, relay.kept_link):
+            self.assert_closed_in_silence(old.sock)
+        self.assert_eventually(lambda: relay.log.read_text().count("password has changed"), 2)
         relay.ctl("status")
         with self.assertRaises(t.Closed):
             relay.link(PASSWORD).request("status")
