@@ -38,39 +38,19 @@ bool target_covers(const struct target *target, const struct peer *peer)
                           : network_contains(&target->network, &peer->address);
 }
 
-// Returns `count` if the item is not there.
-static size_t find(const void *items, size_t count, const void *item, size_t size)
+static bool target_equal(const struct target *a, const struct target *b)
 {
-    size_t index = 0;
-    while (index < count && memcmp((const char *)items + index * size, item, size) != 0)
-        index++;
-    return index;
-}
-
-static bool take_out(void *items, size_t *count, const void *item, size_t size)
-{
-    size_t before = *count;
-    for (size_t index; (index = find(items, *count, item, size)) < *count;) {
-        char *place = (char *)items + index * size;
-        memmove(place, place + size, (--*count - index) * size);
-    }
-    return *count < before;
+    return a->is_key == b->is_key && key_equal(&a->key, &b->key) &&
+           memcmp(&a->network, &b->network, sizeof a->network) == 0;
 }
 
 bool bans_have(const struct bans *bans, const struct target *target)
 {
-    const struct network_set *networks = &bans->networks;
-    return target->is_key ? key_set_has(&bans->keys, &target->key)
-                          : find(networks->items, networks->count, &target->network,
-                                 sizeof target->network) < networks->count;
-}
-
-bool bans_remove(struct bans *bans, const struct target *target)
-{
-    if (target->is_key)
-        return take_out(bans->keys.items, &bans->keys.count, &target->key, sizeof target->key);
-    return take_out(bans->networks.items, &bans->networks.count, &target->network,
-                    sizeof target->network);
+    for (size_t i = 0; i < bans->networks.count; i++) {
+        if (target_equal(target, &(struct target){.network = bans->networks.items[i]}))
+            return true;
+    }
+    return target->is_key && key_set_has(&bans->keys, &target->key);
 }
 
 // Room grows a thousand at a time.
@@ -97,13 +77,6 @@ static bool append(struct bans *bans, const struct target *target, struct error 
     return true;
 }
 
-bool bans_add(struct bans *bans, const struct target *target, struct error *error)
-{
-    bool added = bans_have(bans, target) || append(bans, target, error);
-    key_set_sort(&bans->keys);
-    return added;
-}
-
 void bans_free(struct bans *bans)
 {
     free(bans->keys.items);
@@ -111,12 +84,20 @@ void bans_free(struct bans *bans)
     *bans = (struct bans){0};
 }
 
-static bool parse_line(struct bans *bans, struct span line, struct error *error)
+// Moves `text` past one line, and returns it without its comment.
+static struct span take_line(const char **text)
+{
+    struct span line = text_trim((struct span){(const uint8_t *)*text, strcspn(*text, "#\r\n")});
+    *text += strcspn(*text, "\r\n");
+    *text += strncmp(*text, "\r\n", 2) == 0 ? 2 : **text != 0;
+    return line;
+}
+
+static bool parse_line(struct span line, struct target *target, struct error *error)
 {
     struct buffer text = {0};
-    struct target target;
     buffer_printf(&text, "%.*s", (int)line.size, line.data);
-    bool parsed = target_parse((char *)text.data, &target, error) && append(bans, &target, error);
+    bool parsed = target_parse((char *)text.data, target, error);
     buffer_free(&text);
     return parsed;
 }
@@ -125,19 +106,55 @@ bool bans_parse(struct bans *bans, const char *text, struct error *error)
 {
     bool began = false;
     for (size_t number = 1; *text; number++) {
-        struct span line = text_trim((struct span){(const uint8_t *)text, strcspn(text, "#\r\n")});
-        text += strcspn(text, "\r\n");
-        text += strncmp(text, "\r\n", 2) == 0 ? 2 : *text != 0;
+        struct span line = take_line(&text);
+        struct target target;
         if (line.size == 0)
             continue;
         if (!began && !span_equal(line, span_of_text(HEADER)))
             return error_set(error, "line %zu: expected `" HEADER "`", number);
-        if (began && !parse_line(bans, line, error))
+        if (began && !(parse_line(line, &target, error) && append(bans, &target, error)))
             return error_set(error, "line %zu: %s", number, error->text);
         began = true;
     }
     key_set_sort(&bans->keys);
     return true;
+}
+
+bool bans_edit(const char *text, const struct target *target, bool banned, struct buffer *out)
+{
+    bool began = false, found = false;
+    buffer_printf(out, "%s", "");
+    for (const char *start = text; *text; start = text) {
+        struct span line = take_line(&text);
+        struct target listed;
+        struct error ignored;
+        bool same = began && line.size && parse_line(line, &listed, &ignored) &&
+                    target_equal(&listed, target);
+        if (banned || !same)
+            buffer_printf(out, "%.*s", (int)(text - start), start);
+        found |= same;
+        began |= line.size > 0;
+    }
+    if (banned && !found) {
+        bool ended = out->size == 0 || out->data[out->size - 1] == '\n';
+        buffer_printf(out, "%s%s%s\n", ended ? "" : "\n", began ? "" : HEADER "\n",
+                      target_text(target).text);
+    }
+    return found;
+}
+
+// No file is an empty one.
+static bool read_file(const char *path, struct buffer *text, struct error *error)
+{
+    buffer_printf(text, "%s", "");
+    return file_read_text(path, MAX_FILE_SIZE, text, error) || errno == ENOENT;
+}
+
+static bool parse_file(struct bans *bans, const char *path, const struct buffer *text,
+                       struct error *error)
+{
+    return bans_parse(bans, (char *)text->data, error) ||
+           error_set(error, "%s, %s", path, error->text);
 }
 
 bool bans_load(struct bans *bans, const char *state, struct error *error)
@@ -147,30 +164,21 @@ bool bans_load(struct bans *bans, const char *state, struct error *error)
     if (!file_state_path(state, FILE_NAME, path, error))
         return !state;
     struct buffer text = {0};
-    bool loaded = file_read_text(path, MAX_FILE_SIZE, &text, error)
-                      ? bans_parse(bans, (char *)text.data, error) ||
-                            error_set(error, "%s, %s", path, error->text)
-                      : errno == ENOENT;
+    bool loaded = read_file(path, &text, error) && parse_file(bans, path, &text, error);
     buffer_free(&text);
     return loaded;
 }
 
-void bans_print(const struct bans *bans, struct buffer *out)
-{
-    buffer_printf(out, HEADER "\n");
-    for (size_t i = 0; i < bans->networks.count; i++)
-        buffer_printf(out, "%s\n", network_text(&bans->networks.items[i]).text);
-    for (size_t i = 0; i < bans->keys.count; i++)
-        buffer_printf(out, "%s\n", key_text(&bans->keys.items[i]).text);
-}
-
-bool bans_save(const struct bans *bans, const char *state, struct error *error)
+bool bans_change(struct bans *bans, const char *state, const struct target *target, bool banned,
+                 bool *was_listed, struct error *error)
 {
     char path[PATH_MAX];
-    struct buffer text = {0};
-    bans_print(bans, &text);
-    bool saved = file_in_state(state, FILE_NAME, path, error) &&
-                 file_replace(path, buffer_span(&text), error);
-    buffer_free(&text);
-    return saved;
+    struct buffer before = {0}, after = {0};
+    bool good = file_in_state(state, FILE_NAME, path, error) && read_file(path, &before, error);
+    *was_listed = good && bans_edit((char *)before.data, target, banned, &after);
+    good = good && parse_file(bans, path, &after, error) &&
+           (*was_listed == banned || file_replace(path, buffer_span(&after), error));
+    buffer_free(&before);
+    buffer_free(&after);
+    return good;
 }

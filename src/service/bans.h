@@ -24,14 +24,15 @@ struct bans {
 };
 
 bool bans_have(const struct bans *bans, const struct target *target);
-// Does nothing if it is there.
-bool bans_add(struct bans *bans, const struct target *target, struct error *error);
-// Returns whether it was there.
-bool bans_remove(struct bans *bans, const struct target *target);
 void bans_free(struct bans *bans);
 
-// Both fill empty bans, for the caller to free whatever the result. No file is no bans.
+// Writes a file's text with the target listed or not, and every other line and comment as it was.
+// Returns whether it was listed.
+bool bans_edit(const char *text, const struct target *target, bool banned, struct buffer *out);
+
+// These fill empty bans, for the caller to free whatever the result. No file is no bans.
 bool bans_parse(struct bans *bans, const char *text, struct error *error);
 bool bans_load(struct bans *bans, const char *state, struct error *error);
-void bans_print(const struct bans *bans, struct buffer *out);
-bool bans_save(const struct bans *bans, const char *state, struct error *error);
+// Edits the file, unless the result would not load.
+bool bans_change(struct bans *bans, const char *state, const struct target *target, bool banned,
+                 bool *was_listed, struct error *error);

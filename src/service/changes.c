@@ -152,25 +152,16 @@ bool change_settings(struct service *service, json_t *unapplied, struct error *e
     return reloaded;
 }
 
-static bool lift(struct bans *bans, const struct target *target, const struct policy *policy,
-                 struct error *error)
-{
-    bool in_force = bans_have(&(struct bans){policy->banned_keys, policy->banned_networks}, target);
-    return bans_remove(bans, target) || in_force ||
-           error_set(error, "%s is not among the bans, which `tallyho ctl bans` lists",
-                     target_text(target).text);
-}
-
-// It starts from the file, so that lines added by hand are not lost.
 bool change_ban(struct service *service, const struct target *target, bool banned,
                 struct error *error)
 {
-    const char *state = service->first->state;
-    struct bans bans = {0};
-    bool saved =
-        bans_load(&bans, state, error) &&
-        (banned ? bans_add(&bans, target, error) : lift(&bans, target, service->policy, error)) &&
-        bans_save(&bans, state, error);
+    const struct policy *policy = service->policy;
+    struct bans bans = {0}, in_force = {policy->banned_keys, policy->banned_networks};
+    bool was_listed;
+    bool saved = bans_change(&bans, service->first->state, target, banned, &was_listed, error);
+    if (saved && !banned && !was_listed && !bans_have(&in_force, target))
+        saved = error_set(error, "%s is not among the bans, which `tallyho ctl bans` lists",
+                          target_text(target).text);
     if (saved)
         enforce(service, policy_new(service->settings, &bans));
     else

@@ -109,6 +109,15 @@ class Banning(Case):
         relay.ask("unban", "127.0.0.0/24")
         relay.join(t.FEEDER, chain.key)
 
+    def test_lines_and_comments_added_by_hand_outlast_a_ban(self):
+        relay, bans = OperatedRelay(self), self.folder / "state/bans"
+        relay.ask("ban", "192.0.2.0/24")
+        bans.write_text(by_hand := bans.read_text() + "# spam\n198.51.100.7 # forks\n")
+        relay.ask("ban", "::1")
+        self.assertEqual(relay.ask("bans")["total"], 3)
+        relay.ask("unban", "::1")
+        self.assertEqual(bans.read_text(), by_hand)
+
     def test_a_damaged_file_of_bans_is_an_error_and_is_left_alone(self):
         relay, bans = OperatedRelay(self), self.folder / "state/bans"
         relay.ask("ban", "192.0.2.0/24")
