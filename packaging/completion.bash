@@ -24,4 +24,4 @@ _tallyho() {
 }
 
 # With nothing to offer, bash offers file names.
-complete -o default -F _tallyho tallyho
+complete -o default -F _tallyho tallyho tallyho-client

@@ -16,13 +16,16 @@ endif
 
 install_data('NOTICE', '../LICENSE', install_dir: guides)
 install_subdir('../docs', strip_directory: true, install_dir: guides)
-install_data('completion.bash', rename: 'tallyho',
-             install_dir: get_option('datadir') / 'bash-completion/completions')
+foreach program : ['tallyho', 'tallyho-client']
+  install_data('completion.bash', rename: program,
+               install_dir: get_option('datadir') / 'bash-completion/completions')
+endforeach
 
 if meson.can_run_host_binaries() and not sanitized
   custom_target(output: 'tallyho.1', input: ['manual.py', 'tallyho.1.in'], capture: true,
                 command: [find_program('python3'), '@INPUT@', tallyho],
                 install: true, install_dir: get_option('mandir') / 'man1')
+  install_man('tallyho-client.1')
 endif
 
 # The loader would not find an H3 outside the system's folders.

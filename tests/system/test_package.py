@@ -46,22 +46,32 @@ class Installed(Case):
         self.assert_demo_runs(self.root / "usr/local/bin/tallyho")
 
     def test_the_deb_runs_the_demo_and_has_all_that_goes_with_it(self):
-        package = self.output(CLONE / "tools/package", self.folder).splitlines()[0]
+        builder = os.environ | dict(DEBFULLNAME="R&D", DEBEMAIL="relay@example.org")
+        package = self.output(CLONE / "tools/package", self.folder, env=builder).splitlines()[0]
         self.output("dpkg-deb", "--extract", package, self.root)
         program, share = self.root / "usr/bin/tallyho", self.root / "usr/share"
         self.assert_demo_runs(program)
         self.assertIn("liburing2", self.output("dpkg-deb", "--field", package, "Depends"))
+        maintainer = self.output("dpkg-deb", "--field", package, "Maintainer")
+        self.assertEqual(maintainer, "R&D <relay@example.org>\n")
         self.assertIn("Apache License", (share / "doc/tallyho/copyright").read_text())
 
         self.output(program, "secret", secret := self.folder / "secret")
         config = self.root / "etc/tallyho/relay.conf"
-        settings = self.output(program, "relay", "--config", config, "--secret", secret, "--check")
+        self.assertIn("\nstate = /var/lib/tallyho\n", config.read_text())
+        own = ("--secret", secret, "--state", self.folder)
+        settings = self.output(program, "relay", "--config", config, *own, "--check")
         self.assertIn("admin = 127.0.0.1:10902\n", settings)
         self.output("haproxy", "-c", "-f", share / "tallyho/haproxy.cfg")
 
         manual = self.output("man", "--warnings", "--local-file", share / "man/man1/tallyho.1.gz")
         self.assertIn("--accept-feeder KEY...", manual)
         self.assertNotIn("warning:", manual)
+
+        client = program.with_name("tallyho-client")
+        self.assertIn("--home", self.output(client, "feed", "--help"))
+        self.assertIn("less memory", self.output("man", "--manpath", share / "man", client.name))
+        self.assertTrue((share / "bash-completion/completions" / client.name).exists())
 
         script = share / "bash-completion/completions/tallyho"
         for typed, offered in (
