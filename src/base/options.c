@@ -91,11 +91,11 @@ static bool append(const struct option_spec *spec, const char *text, void *field
 }
 
 // Marks the spec in `given`, unless the value is empty.
-static bool apply(const struct options *options, size_t index, const char *value, void *settings,
+static bool apply(const struct options *options, size_t index, struct span value, void *settings,
                   uint64_t *given, struct error *error)
 {
     const struct option_spec *spec = &options->specs[index];
-    struct span trimmed = text_trim(span_of_text(value));
+    struct span trimmed = text_trim(value);
     if (trimmed.size == 0)
         return true;
     *given |= UINT64_C(1) << index;
@@ -113,6 +113,7 @@ struct ini_state {
     void *settings;
     uint64_t on_command_line, in_file;
     int line;
+    struct span value; // of that line
     struct error *error;
     bool failed;
 };
@@ -132,7 +133,8 @@ static struct span without_comment(struct span line)
     return line;
 }
 
-// Hands inih trimmed lines, since it would take an indented one as part of the value above.
+// Hands inih trimmed lines, since it would take an indented one as part of the value above, and
+// keeps their values back, since it would cut them at 200 bytes or at a semicolon within quotes.
 static char *next_ini_line(char *out, int room, void *context)
 {
     struct ini_state *state = context;
@@ -142,8 +144,12 @@ static char *next_ini_line(char *out, int room, void *context)
     span_take(&state->rest, strncmp((char *)state->rest.data, "\r\n", 2) == 0 ? 2 : 1);
     line = text_trim(without_comment(text_trim(line)));
     state->line++;
-    if (snprintf(out, (size_t)room, "%.*s", (int)line.size, line.data) >= room)
-        state->failed = !error_set(state->error, "it is over %d bytes long", room - 1);
+    if (line.size >= MAX_LINE)
+        state->failed = !error_set(state->error, "it is over %d bytes long", MAX_LINE - 1);
+    state->value = line;
+    struct span head = span_take(&state->value, strcspn((char *)line.data, "=:\r\n") + 1);
+    // inih takes a line that fills its room for the start of a longer one.
+    snprintf(out, (size_t)room - 1, "%.*s", (int)head.size, head.data);
     return state->failed ? NULL : out;
 }
 
@@ -156,8 +162,7 @@ static bool names_match(const char *name, const char *typed)
     return !*name && !*typed;
 }
 
-static bool apply_ini_pair(struct ini_state *state, const char *section, const char *name,
-                           const char *value)
+static bool apply_ini_pair(struct ini_state *state, const char *section, const char *name)
 {
     const struct options *options = state->options;
     if (*section && strcasecmp(section, options->command) != 0)
@@ -172,14 +177,15 @@ static bool apply_ini_pair(struct ini_state *state, const char *section, const c
         return true;
     if (state->in_file >> index & 1 && !options->specs[index].item_size)
         return error_set(state->error, "%s is set twice; keep one", name);
-    return apply(options, index, value, state->settings, &state->in_file, state->error) ||
+    return apply(options, index, state->value, state->settings, &state->in_file, state->error) ||
            error_set(state->error, "%s: %s", name, state->error->text);
 }
 
 static int on_ini_pair(void *context, const char *section, const char *name, const char *value)
 {
     struct ini_state *state = context;
-    state->failed = !apply_ini_pair(state, section, name, value);
+    (void)value;
+    state->failed = !apply_ini_pair(state, section, name);
     return !state->failed;
 }
 
@@ -187,8 +193,6 @@ bool options_parse_ini(const struct options *options, const char *text, uint64_t
                        void *settings, struct error *error)
 {
     struct ini_state state = {options, span_of_text(text), settings, given, .error = error};
-    ini_max_line = MAX_LINE;
-    ini_allow_inline_comments = false;
     int bad_line = ini_parse_stream(next_ini_line, &state, on_ini_pair, &state);
     if (state.failed && (bad_line == 0 || bad_line == state.line))
         return error_set(error, "line %d: %s", state.line, error->text);
@@ -236,7 +240,7 @@ static bool apply_flag(const struct options *options, int found, char *const *ar
     size_t index = (size_t)found - FIRST_SPEC;
     if (optarg && optarg == argv[optind - 1] && strncmp(optarg, "--", 2) == 0)
         return error_set(error, "--%s needs a value before %s", options->specs[index].name, optarg);
-    return apply(options, index, optarg ? optarg : "yes", settings, given, error) ||
+    return apply(options, index, span_of_text(optarg ? optarg : "yes"), settings, given, error) ||
            error_set(error, "--%s: %s", options->specs[index].name, error->text);
 }
 
