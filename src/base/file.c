@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,6 +101,15 @@ bool file_replace(const char *path, struct span content, struct error *error)
 bool file_create(const char *path, struct span content, struct error *error)
 {
     return write_beside(path, content, link, error);
+}
+
+bool file_claim(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0 || flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    close(file);
+    return false;
 }
 
 static const char *setting(const char *name)

@@ -16,6 +16,9 @@ bool file_read_text(const char *path, size_t max_size, struct buffer *out, struc
 bool file_replace(const char *path, struct span content, struct error *error);
 bool file_create(const char *path, struct span content, struct error *error);
 
+// Locks the file until this process ends. Fails only if another process has done so.
+bool file_claim(const char *path);
+
 // On failure errno says why.
 bool file_write_all(int descriptor, struct span content);
 

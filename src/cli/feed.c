@@ -64,13 +64,6 @@ static bool option_clock(const struct option_spec *spec, const char *text, void 
     return error_set(error, "'%s' is not " CLOCK_NAMES, text);
 }
 
-static bool option_source(const struct option_spec *spec, const char *text, void *field,
-                          struct error *error)
-{
-    *(struct endpoint *)field = (struct endpoint){0};
-    return strcasecmp(text, "off") == 0 || option_endpoint(spec, text, field, error);
-}
-
 #define AT(field) offsetof(struct settings, field)
 
 static const struct option_spec SPECS[] = {
@@ -79,10 +72,10 @@ static const struct option_spec SPECS[] = {
      sizeof(struct contact)},
     {"relays", "N", "how many relays to feed at once (4)", option_number, AT(feeder.slot_count), 0,
      1, ROSTER_MAX_SLOTS},
-    {"source", "HOST:PORT|off", "the decoder's BEAST output (127.0.0.1:30005)", option_source,
-     AT(feeder.source), 0, BEAST_PORT},
-    {"uat", "HOST:PORT|off", "dump978's raw output, usually port 30978 (off)", option_source,
-     AT(feeder.uat), 0, UAT_PORT},
+    {"source", "HOST:PORT|off", "the decoder's BEAST output (127.0.0.1:30005)",
+     option_endpoint_or_off, AT(feeder.source), 0, BEAST_PORT},
+    {"uat", "HOST:PORT|off", "dump978's raw output, usually port 30978 (off)",
+     option_endpoint_or_off, AT(feeder.uat), 0, UAT_PORT},
     {"lat", "DEGREES", "the antenna's latitude: 45.4642, 33.8688S", option_lat, AT(lat)},
     {"lon", "DEGREES", "its longitude: 9.19, 122.4194W", option_lon, AT(lon)},
     {"alt", "LENGTH", "its height above the WGS84 ellipsoid: 123m, 400ft", option_alt, AT(alt)},
@@ -164,12 +157,22 @@ static void print_settings(const struct feeder_settings *feeder, const char *sit
         printf("  %s\n", contact_text(&feeder->relays.items[i]).text);
 }
 
+// A second receiver, started with the defaults, would otherwise sign as the first.
+static bool take_state_key(const char *state, struct identity *identity, struct error *error)
+{
+    char path[PATH_MAX];
+    if (!file_in_state(state, "feeder.key", path, error) ||
+        !identity_load_or_create(identity, path, error))
+        return false;
+    return file_claim(path) ||
+           error_set(error, "another feeder is using %s: give this one its own --state DIR", path);
+}
+
 static bool feed(const struct settings *settings, struct identity *identity, const char *site,
                  struct error *error)
 {
     char path[PATH_MAX];
-    if (!settings->key && !(file_in_state(settings->state, "feeder.key", path, error) &&
-                            identity_load_or_create(identity, path, error)))
+    if (!settings->key && !take_state_key(settings->state, identity, error))
         return false;
     if (!file_in_state(settings->state, "feeder.relays", path, error))
         return false;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -11,7 +12,10 @@
 // Time to hear the first hints and to choose an anchor, so that one write holds them all.
 #define FIRST_WRITE_AFTER (10 * SECOND)
 
-enum { MAX_FILE_SIZE = 1 << 20 };
+enum { MAX_FILE_SIZE = 1 << 20, RESERVED_MS = HOUR / MILLISECOND };
+// While the clock is behind, each description takes one millisecond. A whole hour at each start
+// would let a run of crashes push the dates ever further ahead.
+enum { RESERVED_WHILE_BEHIND_MS = 1000 };
 
 static const char *next_word(char **line)
 {
@@ -85,54 +89,56 @@ void cache_encode(struct buffer *out, const struct roster *roster, uint64_t issu
     }
 }
 
-void cache_load(struct cache *cache, struct roster *roster, uint64_t *issued_ms)
+void cache_load(struct cache *cache, struct roster *roster)
 {
     struct buffer text = {0};
     struct error error;
     if (!file_read_text(cache->path, MAX_FILE_SIZE, &text, &error)) {
         if (errno != ENOENT)
             log_warning("%s; starting without the relay cache", error.text);
-    } else if (!cache_decode((char *)text.data, roster, issued_ms)) {
+    } else if (!cache_decode((char *)text.data, roster, &cache->issued_ms)) {
         log_warning("%s is no relay cache that this version reads; starting afresh", cache->path);
     }
     buffer_free(&text);
-    cache->saved_issued_ms = *issued_ms;
-    cache_encode(&cache->saved, roster, *issued_ms);
+    cache->reserved_ms = cache->issued_ms;
+    cache_encode(&cache->saved, roster, cache->reserved_ms);
     cache->quiet_until = clock_now() + FIRST_WRITE_AFTER;
 }
 
-static bool differs(const struct cache *cache, const struct roster *roster, uint64_t issued_ms)
+// Returns whether there was a change to write.
+static bool save(struct cache *cache, const struct roster *roster)
 {
     struct buffer text = {0};
-    cache_encode(&text, roster, issued_ms);
-    bool same = span_equal(buffer_span(&text), buffer_span(&cache->saved));
-    buffer_free(&text);
-    return !same;
-}
-
-static void save(struct cache *cache, const struct roster *roster, uint64_t issued_ms)
-{
     struct error error;
-    cache->saved.size = 0;
-    cache->saved_issued_ms = issued_ms;
-    cache_encode(&cache->saved, roster, issued_ms);
-    if (!file_replace(cache->path, buffer_span(&cache->saved), &error))
+    cache_encode(&text, roster, cache->reserved_ms);
+    bool changed = !span_equal(buffer_span(&text), buffer_span(&cache->saved));
+    buffer_free(&cache->saved);
+    cache->saved = text;
+    if (changed && !file_replace(cache->path, buffer_span(&text), &error))
         log_warning("%s; the next start will know only the relays that you name", error.text);
+    return changed;
 }
 
-void cache_tick(struct cache *cache, const struct roster *roster, uint64_t issued_ms, micros now)
+uint64_t cache_issue(struct cache *cache, const struct roster *roster, uint64_t unix_ms)
 {
-    if (now < cache->quiet_until)
-        return;
-    bool changed = differs(cache, roster, cache->saved_issued_ms);
-    if (changed)
-        save(cache, roster, issued_ms);
-    cache->quiet_until = now + (changed ? HOUR : MINUTE);
+    cache->issued_ms = MAX(cache->issued_ms + 1, unix_ms);
+    if (cache->issued_ms > cache->reserved_ms) {
+        cache->reserved_ms =
+            MAX(cache->issued_ms + RESERVED_WHILE_BEHIND_MS, unix_ms + RESERVED_MS);
+        save(cache, roster);
+    }
+    return cache->issued_ms;
 }
 
-void cache_close(struct cache *cache, const struct roster *roster, uint64_t issued_ms)
+void cache_tick(struct cache *cache, const struct roster *roster, micros now)
 {
-    if (differs(cache, roster, issued_ms))
-        save(cache, roster, issued_ms);
+    if (now >= cache->quiet_until)
+        cache->quiet_until = now + (save(cache, roster) ? HOUR : MINUTE);
+}
+
+void cache_close(struct cache *cache, const struct roster *roster)
+{
+    cache->reserved_ms = cache->issued_ms;
+    save(cache, roster);
     buffer_free(&cache->saved);
 }

@@ -59,7 +59,7 @@ static void on_tick(void *context)
     micros now = clock_now();
     batcher_seal(&feeder->batcher);
     uplinks_tick(&feeder->uplinks, now);
-    cache_tick(&feeder->cache, &feeder->roster, feeder->uplinks.info.issued_ms, now);
+    cache_tick(&feeder->cache, &feeder->roster, now);
 }
 
 static void report_source(struct buffer *line, const char *name, const struct source *source,
@@ -81,8 +81,8 @@ static void on_report(void *context)
     buffer_printf(&line, "last %.0f s: %.*f receptions/s", seconds, rate < 10 ? 1 : 0, rate);
     if (feeder->batcher.total_dropped)
         buffer_printf(&line, ", %" PRIu64 " dropped by --ceiling", feeder->batcher.total_dropped);
-    report_source(&line, "source", feeder->beast, feeder->intake.beast.problem);
-    report_source(&line, "UAT source", feeder->uat, feeder->intake.uat.problem);
+    report_source(&line, "source", feeder->beast, feeder->intake.beast.verdict.problem);
+    report_source(&line, "UAT source", feeder->uat, feeder->intake.uat.verdict.problem);
     uplinks_report(&feeder->uplinks, &line);
     log_event(LOG_LEVEL_INFO, (char *)line.data, NULL, 0);
     buffer_free(&line);
@@ -99,8 +99,8 @@ static void start_relays(struct feeder *feeder, const struct identity *identity)
     roster_init(&feeder->roster, settings->slot_count,
                 settings->home.endpoint.port ? &settings->home : NULL, settings->relays.items,
                 settings->relays.count);
-    cache_load(&feeder->cache, &feeder->roster, &info.issued_ms);
-    uplinks_init(&feeder->uplinks, &feeder->loop, identity, &feeder->roster, &info);
+    cache_load(&feeder->cache, &feeder->roster);
+    uplinks_init(&feeder->uplinks, &feeder->loop, identity, &feeder->roster, &feeder->cache, &info);
 }
 
 static void start_sources(struct feeder *feeder, const struct identity *identity)
@@ -126,9 +126,9 @@ static void stop(struct feeder *feeder)
     batcher_seal(&feeder->batcher);
     batcher_free(&feeder->batcher);
     uplinks_free(&feeder->uplinks);
-    cache_close(&feeder->cache, &feeder->roster, feeder->uplinks.info.issued_ms);
-    roster_free(&feeder->roster);
     loop_finish(&feeder->loop);
+    cache_close(&feeder->cache, &feeder->roster);
+    roster_free(&feeder->roster);
 }
 
 void feeder_run(const struct feeder_settings *settings, const struct identity *identity,

@@ -12,6 +12,16 @@ enum { NOISE_THAT_CONVINCES = 4096 };
 
 static const char SENDS_BEAST[] = "it sends BEAST", SENDS_UAT[] = "it sends UAT lines";
 
+struct port {
+    const char *sends, *complaint, *cure;
+};
+
+static const struct port BEAST_PORT = {
+    SENDS_BEAST, "the source is not BEAST",
+    "Point --source at the decoder's BEAST output, usually port 30005"};
+static const struct port UAT_PORT = {SENDS_UAT, "the UAT source is not raw UAT",
+                                     "Point --uat at dump978's raw output, usually port 30978"};
+
 void intake_init(struct intake *intake, struct batcher *batcher, uint8_t clock)
 {
     *intake = (struct intake){batcher, .beast.counters.clock = clock};
@@ -31,7 +41,7 @@ void intake_end_uat(struct intake *intake)
 }
 
 // What a stream that has given no reception is instead, or NULL while that is not clear.
-static const char *recognise(struct sample *sample, struct span more)
+static const char *recognise(struct format_verdict *verdict, struct span more)
 {
     static const struct {
         const char *pattern, *problem;
@@ -43,11 +53,11 @@ static const char *recognise(struct sample *sample, struct span more)
         {"*\x1a[123]*", SENDS_BEAST},
         {"[-+]" HEX HEX HEX HEX "*", SENDS_UAT},
     };
-    struct span taken = span_take(&more, INTAKE_SAMPLE_SIZE - sample->size);
+    struct span taken = span_take(&more, INTAKE_SAMPLE_SIZE - verdict->sampled);
     for (size_t i = 0; i < taken.size; i++)
-        sample->text[sample->size++] = (char)(taken.data[i] ? taken.data[i] : ' ');
+        verdict->sample[verdict->sampled++] = (char)(taken.data[i] ? taken.data[i] : ' ');
     for (size_t i = 0; taken.size && i < COUNT(formats); i++) {
-        if (fnmatch(formats[i].pattern, sample->text, 0) == 0)
+        if (fnmatch(formats[i].pattern, verdict->sample, 0) == 0)
             return formats[i].problem;
     }
     return NULL;
@@ -72,7 +82,7 @@ static void take_receiver_id(struct intake *intake, uint64_t id)
 {
     if (intake->beast.named && id != intake->beast.receiver_id && !intake->beast.aggregate) {
         intake->beast.aggregate = true;
-        intake->beast.problem = "it is an aggregate";
+        intake->beast.verdict.problem = "it is an aggregate";
         batcher_withdraw_beast(intake->batcher);
         log_error("the source names two receivers, so it is an aggregate and is not published: a "
                   "key signs for one receiver. Point --source at one receiver's own decoder");
@@ -81,20 +91,25 @@ static void take_receiver_id(struct intake *intake, uint64_t id)
     intake->beast.receiver_id = id;
 }
 
+static void judge_format(struct format_verdict *verdict, const struct port *port,
+                         const char *recognised)
+{
+    if (!recognised || recognised == port->sends)
+        return;
+    verdict->settled = true;
+    verdict->problem = recognised;
+    log_error("%s: %s. %s", port->complaint, recognised, port->cure);
+}
+
 static void judge_beast(struct intake *intake, struct span bytes)
 {
-    const char *problem = recognise(&intake->beast.sample, bytes);
-    if (intake->beast.parser.type)
-        return;
-    if (!problem && intake->beast.parser.skipped >= NOISE_THAT_CONVINCES)
-        problem = "it sends something else";
-    if (!problem || problem == SENDS_BEAST)
-        return;
-    intake->beast.sample.judged = true;
-    intake->beast.problem = problem;
-    log_error("the source is not BEAST: %s. Point --source at the decoder's BEAST output, "
-              "usually port 30005",
-              problem);
+    const struct beast_parser *parser = &intake->beast.parser;
+    const char *recognised = recognise(&intake->beast.verdict, bytes);
+    if (!recognised && parser->skipped >= NOISE_THAT_CONVINCES)
+        recognised = "it sends something else";
+    bool within_a_frame = parser->type != 0;
+    if (!within_a_frame)
+        judge_format(&intake->beast.verdict, &BEAST_PORT, recognised);
 }
 
 void intake_beast(struct intake *intake, struct span bytes, micros now)
@@ -103,41 +118,29 @@ void intake_beast(struct intake *intake, struct span bytes, micros now)
     struct observation observation;
     for (enum beast_event event;
          (event = beast_next(&intake->beast.parser, &rest, &observation));) {
-        intake->beast.sample.judged = true;
+        intake->beast.verdict.settled = true;
         intake->receptions += event == BEAST_RECEPTION;
         if (event == BEAST_RECEIVER_ID) {
             take_receiver_id(intake, load_be(observation.data.data, observation.data.size));
         } else if (event == BEAST_RECEPTION && !intake->beast.aggregate) {
-            intake->beast.problem = NULL;
+            intake->beast.verdict.problem = NULL;
             take_counter(intake, observation.counter, now);
             batcher_add(intake->batcher, &observation, now);
         }
     }
-    if (!intake->beast.sample.judged)
+    if (!intake->beast.verdict.settled)
         judge_beast(intake, bytes);
-}
-
-static void judge_uat(struct intake *intake, struct span bytes)
-{
-    const char *problem = recognise(&intake->uat.sample, bytes);
-    if (!problem || problem == SENDS_UAT)
-        return;
-    intake->uat.sample.judged = true;
-    intake->uat.problem = problem;
-    log_error("the UAT source is not raw UAT: %s. Point --uat at dump978's raw output, usually "
-              "port 30978",
-              problem);
 }
 
 void intake_uat(struct intake *intake, struct span bytes, micros now)
 {
     struct span rest = bytes;
     for (struct observation observation; uat_next(&intake->uat.parser, &rest, &observation);) {
-        intake->uat.sample.judged = true;
-        intake->uat.problem = NULL;
+        intake->uat.verdict.settled = true;
+        intake->uat.verdict.problem = NULL;
         intake->receptions++;
         batcher_add(intake->batcher, &observation, now);
     }
-    if (!intake->uat.sample.judged)
-        judge_uat(intake, bytes);
+    if (!intake->uat.verdict.settled)
+        judge_format(&intake->uat.verdict, &UAT_PORT, recognise(&intake->uat.verdict, bytes));
 }

@@ -8,11 +8,12 @@
 
 enum { INTAKE_SAMPLE_SIZE = 256 };
 
-// The start of a connection, kept until it proves to be of the right format or a wrong one.
-struct sample {
-    bool judged;
-    size_t size;
-    char text[INTAKE_SAMPLE_SIZE + 1];
+// Whether a connection is of the right format. Its start is kept until that is settled.
+struct format_verdict {
+    bool settled;
+    const char *problem; // why nothing of this connection is published, or NULL
+    size_t sampled;
+    char sample[INTAKE_SAMPLE_SIZE + 1];
 };
 
 struct intake {
@@ -21,15 +22,13 @@ struct intake {
     struct {
         struct beast_parser parser;
         struct counter_watch counters;
-        struct sample sample;
+        struct format_verdict verdict;
         bool named, aggregate;
         uint64_t receiver_id;
-        const char *problem; // why nothing of this connection is published, or NULL
     } beast;
     struct {
         struct uat_parser parser;
-        struct sample sample;
-        const char *problem;
+        struct format_verdict verdict;
     } uat;
 };
 

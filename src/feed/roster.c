@@ -120,12 +120,13 @@ static void refill(struct roster *roster, struct slot *slot, micros now)
         fill(slot, SLOT_RANDOM, chosen);
 }
 
-// Two names for one host show only once both are dialled.
+// Two names for one host show only once both are dialled. Home comes first, then the anchor.
 static bool doubles_a_host(const struct roster *roster, const struct slot *slot)
 {
     for_each_slot(other, roster)
     {
-        if (other != slot && other->up && slot->up && !address_is_loopback(&slot->peer) &&
+        if (other != slot && other->kind <= slot->kind && other->up && slot->up &&
+            !address_is_loopback(&slot->peer) &&
             memcmp(&other->peer, &slot->peer, sizeof slot->peer) == 0)
             return true;
     }
@@ -145,7 +146,7 @@ static void review(struct roster *roster, struct slot *slot, micros now)
     } else if (slot->kind == SLOT_RANDOM && !slot->up &&
                slot->unreached >= ROSTER_RANDOM_PATIENCE) {
         give_up(roster, slot, "unreached for an hour", now);
-    } else if (slot->kind == SLOT_RANDOM && doubles_a_host(roster, slot)) {
+    } else if (doubles_a_host(roster, slot)) {
         slot->relay.not_before = now + DAY;
         give_up(roster, slot, "we already feed its host", now);
     }

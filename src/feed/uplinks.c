@@ -1,7 +1,6 @@
 #include "feed/uplinks.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 #include "base/log.h"
 
@@ -16,9 +15,8 @@ static void sign_info(struct uplinks *uplinks, micros now)
 {
     const struct roster *roster = uplinks->roster;
     struct key chosen[ROSTER_MAX_SLOTS];
-    uplinks->info.issued_ms =
-        MAX(uplinks->info.issued_ms + 1, (uint64_t)clock_unix() / MILLISECOND);
     struct receiver_info info = uplinks->info;
+    info.issued_ms = cache_issue(uplinks->cache, roster, (uint64_t)clock_unix() / MILLISECOND);
     info.relays = chosen;
     for (size_t i = 0; i < roster->slot_count; i++) {
         if (roster->slots[i].kind)
@@ -116,9 +114,9 @@ void uplinks_tick(struct uplinks *uplinks, micros now)
 }
 
 void uplinks_init(struct uplinks *uplinks, uv_loop_t *loop, const struct identity *identity,
-                  struct roster *roster, const struct receiver_info *info)
+                  struct roster *roster, struct cache *cache, const struct receiver_info *info)
 {
-    *uplinks = (struct uplinks){loop, identity, roster, .info = *info};
+    *uplinks = (struct uplinks){loop, identity, roster, cache, .info = *info};
     for (size_t i = 0; i < roster->slot_count; i++)
         uplinks->links[i] = (struct uplink){uplinks, &roster->slots[i]};
     uplinks_tick(uplinks, clock_now());

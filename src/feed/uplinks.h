@@ -3,7 +3,7 @@
 
 #include "client/client.h"
 #include "feed/bucket.h"
-#include "feed/roster.h"
+#include "feed/cache.h"
 #include "wire/receiver_info.h"
 
 struct uplink {
@@ -22,15 +22,16 @@ struct uplinks {
     uv_loop_t *loop;
     const struct identity *identity;
     struct roster *roster;
+    struct cache *cache;
     struct uplink links[ROSTER_MAX_SLOTS];
-    struct receiver_info info; // its relays are filled in when it is signed
+    struct receiver_info info; // its date and its relays are filled in when it is signed
     struct buffer signed_info;
     micros info_expires;
 };
 
-// `info->issued_ms` is the last that an earlier run used. The pointers must outlive the uplinks.
+// All but `info` must outlive the uplinks.
 void uplinks_init(struct uplinks *uplinks, uv_loop_t *loop, const struct identity *identity,
-                  struct roster *roster, const struct receiver_info *info);
+                  struct roster *roster, struct cache *cache, const struct receiver_info *info);
 void uplinks_free(struct uplinks *uplinks);
 // About once a second.
 void uplinks_tick(struct uplinks *uplinks, micros now);

@@ -62,26 +62,21 @@ class FeederCase(Case):
         self.assertRegex(self.log.read_text(), pattern)
 
     def await_batches(self, receptions, session=None):
-        batches = []
-        while sum(len(batch.observations) for batch in batches) < receptions:
-            batches.append(t.parse_batch((session or self.session).next(t.BATCH)[1]))
+        """Until that many were published or dropped. Checks the signatures and the chain."""
+        batches, before = [], None
+        while sum(len(batch.observations) + batch.dropped for batch in batches) < receptions:
+            body = (session or self.session).next(t.BATCH)[1]
+            t.verify(t.BATCH, body)
+            self.assertEqual(body[1:33], self.key.public)
+            batches.append(t.parse_batch(body))
+            if before:
+                self.assertEqual(batches[-1].sequence, batches[-2].sequence + 1)
+                self.assertEqual(batches[-1].previous, hashlib.blake2s(before).digest())
+            before = body
         return batches
 
     def await_receptions(self, count, session=None):
         return [seen for batch in self.await_batches(count, session) for seen in batch.observations]
-
-    def batches(self, seconds=2.5):
-        bodies = [body for _, body in self.session.collect(seconds, t.BATCH)]
-        for body in bodies:
-            t.verify(t.BATCH, body)
-            self.assertEqual(body[1:33], self.key.public)
-        for before, body in zip(bodies, bodies[1:]):
-            self.assertEqual(t.parse_batch(body).sequence, t.parse_batch(before).sequence + 1)
-            self.assertEqual(t.parse_batch(body).previous, hashlib.blake2s(before).digest())
-        return [t.parse_batch(body) for body in bodies]
-
-    def heard(self, seconds=2.5):
-        return [seen for batch in self.batches(seconds) for seen in batch.observations]
 
     def assert_not_dialled(self, server, seconds):
         server.settimeout(seconds)

@@ -1,5 +1,6 @@
 """How `tallyho feed` chooses, obeys and survives its relays."""
 
+import re
 import socket
 import struct
 import time
@@ -97,8 +98,7 @@ class State(FeederCase):
         info = session.next(t.INFO)[1]
         (anchor,) = [relay for relay in hinted if relay.key.public in info]
         anchor.welcome()
-        time.sleep(1.5)
-        self.assertFalse(self.cache.exists(), "it is not written at each change")
+        time.sleep(1.5)  # the anchor is chosen on the next second
         for _ in range(2):
             self.stop(self.process)
             self.assertEqual(self.run_feeder().peer, session.peer)
@@ -117,6 +117,19 @@ class State(FeederCase):
             self.run_feeder()
             self.assertEqual(issued_ms(self.home.info), 2**50 + step)
             self.stop(self.process)
+
+    def test_a_power_cut_would_find_the_file_ahead_of_each_description(self):
+        self.run_feeder()
+        stored = int(re.search(r"issued_ms (\d+)", self.cache.read_text())[1])
+        self.assertGreater(stored, issued_ms(self.home.info))
+        self.stop(self.process)
+        self.run_feeder()
+        self.assertAlmostEqual(issued_ms(self.home.info) / 1000, time.time(), delta=60)
+
+    def test_a_second_feeder_does_not_sign_with_the_key_of_the_first(self):
+        self.run_feeder()
+        flags = ("--state", self.state, "--source", self.listen()[1], "--home", self.home.address)
+        self.assertIn("its own --state", self.command("feed", *flags, status=1).stderr)
 
     def test_a_damaged_cache_costs_a_warning(self):
         self.state.mkdir(parents=True)

@@ -135,6 +135,20 @@ Test(roster, a_host_or_a_key_gets_one_slot)
     cr_assert(!slots[1].kind && !slots[2].kind);
 }
 
+Test(roster, an_anchor_on_the_home_relays_host_is_given_up)
+{
+    start(3, 2);
+    pass(0);
+    roster_welcomed(&slots[1], PUBLIC_PEER(1), now);
+    pass(SECOND);
+    roster_welcomed(&slots[2], PUBLIC_PEER(1), now);
+    pass(SECOND);
+    cr_assert(slots[1].kind == SLOT_ANCHOR && slots[2].kind == SLOT_EMPTY);
+    roster_welcomed(&slots[0], PUBLIC_PEER(1), now);
+    pass(SECOND);
+    cr_assert(slots[0].kind == SLOT_HOME && slots[1].kind == SLOT_EMPTY);
+}
+
 Test(roster, a_public_relay_cannot_point_into_a_private_network)
 {
     struct contact hinted[] = {relay(1), relay(2), relay(3)};
@@ -205,19 +219,55 @@ Test(roster, what_is_read_of_a_damaged_cache_is_stable)
     }
 }
 
-Test(roster, the_cache_is_written_only_for_a_change_and_at_most_hourly)
+static struct cache cache;
+
+// As a start after a power cut, when it is called again.
+static void load_cache(void)
 {
-    static struct cache cache;
-    uint64_t issued_ms = 0;
+    buffer_free(&cache.saved);
+    cache = (struct cache){0};
     snprintf(cache.path, sizeof cache.path, "%s", support_path("relays"));
     start(4, 0);
-    cache_load(&cache, &roster, &issued_ms);
+    cache_load(&cache, &roster);
+}
+
+Test(roster, dates_rise_through_power_cuts_and_stay_near_a_right_clock)
+{
+    const uint64_t hour = HOUR / MILLISECOND;
+    struct random random = {1};
+    uint64_t right = 1700000000000, last = 0;
+    load_cache();
+    for (int round = 0; round < 100; round++) {
+        if (random_below(&random, 4) == 0)
+            load_cache();
+        right += random_below(&random, hour / 3);
+        uint64_t issued = cache_issue(&cache, &roster, random_below(&random, 3) ? right : 1000);
+        cr_assert(issued > last && issued < right + hour + hour / 60, "round %d", round);
+        last = issued;
+    }
+}
+
+Test(roster, a_day_of_descriptions_costs_a_write_an_hour)
+{
+    unsigned writes = 0;
+    load_cache();
+    for (micros time = DAY; time < 2 * DAY; time += 10 * MINUTE) {
+        uint64_t unix_ms = (uint64_t)time / MILLISECOND;
+        cr_assert(cache_issue(&cache, &roster, unix_ms) == unix_ms);
+        writes += remove(cache.path) == 0;
+    }
+    cr_assert(writes >= 20 && writes <= 24, "%u", writes);
+}
+
+Test(roster, the_cache_is_written_only_for_a_change_and_at_most_hourly)
+{
+    load_cache();
     unsigned writes[2] = {0};
     for (unsigned minute = 0; minute < 360; minute++) {
         bool changing = minute < 170;
         if (changing)
             learn_range(&slots[0], 100 + minute, 1);
-        cache_tick(&cache, &roster, minute, clock_now() + (minute + 1) * MINUTE);
+        cache_tick(&cache, &roster, clock_now() + (minute + 1) * MINUTE);
         writes[changing] += remove(cache.path) == 0;
     }
     cr_assert(writes[true] == 3 && writes[false] == 1, "%u, %u", writes[true], writes[false]);
