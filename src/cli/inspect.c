@@ -91,7 +91,7 @@ static int inspect(struct capture_reader *reader, const struct format *format)
     ledger_init(&ledger);
     check_all(reader, &ledger, &output);
     if (format == &SUMMARY)
-        ledger_put_table(&ledger, &output.waiting);
+        ledger_put_table(&ledger, !reader->failed, &output.waiting);
     else if (format == &SUMMARY_JSON)
         ledger_put_json(&ledger, reader->cut_off, &output.waiting);
     int status = output_close(&output, &error) ? report(reader, &ledger.total) : cli_fail(&error);

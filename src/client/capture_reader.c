@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 
 enum { SPACE_SIZE = 1 << 20 };
+#define PAST_THE_YEAR_11000_US (UINT64_C(1) << 58)
 
 // Fails at the end of the file, or with `failed` set.
 static bool read_more(struct capture_reader *reader)
@@ -53,16 +55,40 @@ bool capture_reader_open(struct capture_reader *reader, const char *path, struct
     return false;
 }
 
+// `cat` and `>>` leave a header between two entries.
+static void skip_headers(struct capture_reader *reader)
+{
+    while (capture_recognise(reader->rest) &&
+           capture_decode_header(&reader->rest, &(struct error){0}))
+        reader->position += CAPTURE_HEADER_SIZE;
+}
+
+// Nothing marks where an entry begins, so what follows damage would be misread without a sign.
+static bool take_entry(struct capture_reader *reader, struct capture_entry *entry)
+{
+    skip_headers(reader);
+    struct span rest = reader->rest;
+    if (!capture_next(&rest, entry))
+        return false;
+    if (entry->record.kind == 0 || entry->arrival_us >= PAST_THE_YEAR_11000_US) {
+        reader->failed = true;
+        return error_set(&reader->error,
+                         "%s is damaged at byte %" PRIu64 ", and was read no further", reader->path,
+                         reader->position);
+    }
+    reader->position += reader->rest.size - rest.size;
+    reader->rest = rest;
+    return true;
+}
+
 size_t capture_reader_next(struct capture_reader *reader, struct capture_entry *entries,
                            size_t most)
 {
     size_t count = 0;
     do {
-        size_t before = reader->rest.size;
-        while (count < most && capture_next(&reader->rest, &entries[count]))
+        while (count < most && take_entry(reader, &entries[count]))
             count++;
-        reader->position += before - reader->rest.size;
-    } while (count == 0 && read_more(reader));
+    } while (count == 0 && !reader->failed && read_more(reader));
     reader->cut_off = count || reader->failed ? 0 : reader->rest.size;
     return count;
 }

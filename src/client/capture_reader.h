@@ -12,7 +12,7 @@ struct capture_reader {
     uint64_t position; // the bytes taken so far
     // Once capture_reader_next has returned 0:
     size_t cut_off; // the bytes of a last entry that is not whole
-    bool failed;    // reading failed, and `error` says why
+    bool failed;    // reading failed or the file is damaged, and `error` says why
     struct error error;
 };
 

@@ -95,7 +95,7 @@ static void put_rows(const struct ledger *ledger, struct buffer *out)
     buffer_printf(out, "\n");
 }
 
-void ledger_put_table(const struct ledger *ledger, struct buffer *out)
+void ledger_put_table(const struct ledger *ledger, bool read_whole, struct buffer *out)
 {
     if (ledger->records == 0) {
         buffer_printf(out, "The capture holds no records.\n");
@@ -111,7 +111,7 @@ void ledger_put_table(const struct ledger *ledger, struct buffer *out)
                   (double)(ledger->last_us - ledger->first_us) / SECOND, start);
     findings_describe(&ledger->total, out);
     buffer_printf(out, ".\n");
-    if (!findings_faults(&ledger->total, &(struct findings){0}))
+    if (read_whole && !findings_faults(&ledger->total, &(struct findings){0}))
         buffer_printf(out, "Every signature is valid, and no chain is forked or broken.\n");
 }
 

@@ -21,6 +21,7 @@ void ledger_free(struct ledger *ledger);
 void ledger_add(struct ledger *ledger, const struct capture_entry *entry,
                 const struct checked *checked);
 
-void ledger_put_table(const struct ledger *ledger, struct buffer *out);
+// Only a capture that was `read_whole` can be called sound.
+void ledger_put_table(const struct ledger *ledger, bool read_whole, struct buffer *out);
 // `cut_off` is the size of a last entry that is not whole.
 void ledger_put_json(const struct ledger *ledger, size_t cut_off, struct buffer *out);

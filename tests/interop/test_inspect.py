@@ -60,6 +60,21 @@ class Inspect(Case):
         summary = self.summary(data)
         self.assertEqual((summary["batches"], summary["cut_off_bytes"]), (2, 219))
 
+    def test_captures_that_were_joined_are_read_as_one(self):
+        chain = t.Chain()
+        parts = [capture(batches(chain, count)) for count in (3, 0, 40, 0)]
+        summary = self.summary(b"".join(parts))
+        self.assertEqual([summary[n] for n in ("records", "batches", "cut_off_bytes")], [43, 43, 0])
+
+    def test_damage_is_a_failure_that_names_its_place(self):
+        chain = t.Chain()
+        start, rest = capture(batches(chain, 3)), capture(batches(chain, 400))[8:]
+        for damage in bytes(4096), b"a line of a log\n":
+            result = self.inspect(start + damage + rest, status=1)
+            self.assertIn(f"damaged at byte {len(start)}", result.stderr)
+            self.assertIn("from 2023-11-14T22:13:20Z: 3 batches", result.stdout)
+            self.assertNotIn("Every signature is valid", result.stdout)
+
     def test_a_large_capture_streams_through_a_pipe_and_converts(self):
         chain, heard = t.Chain(), [squitter(n) for n in range(2000)]
         packed = b"".join(map(t.pack_observation, heard))
