@@ -174,14 +174,22 @@ static void report_if_over(struct connection *connection)
     connection->handlers.ended(connection->context, &end);
 }
 
+// The owner may block on its output, and that time is not the relay's fault.
+static void hand_over(struct connection *connection)
+{
+    micros started = clock_now();
+    connection->handlers.received(connection->context, buffer_span(&connection->plain));
+    connection->plain.size = 0;
+    session_excuse(&connection->session, clock_now() - started);
+}
+
 static void on_ready(void *context)
 {
     struct connection *connection = context;
     for (int i = 0; !connection->paused && i < READS_PER_WAKE && read_once(connection); i++)
         continue;
     if (connection->plain.size)
-        connection->handlers.received(connection->context, buffer_span(&connection->plain));
-    connection->plain.size = 0;
+        hand_over(connection);
     flush(connection);
     report_if_over(connection);
 }

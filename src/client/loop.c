@@ -1,5 +1,6 @@
 #include "client/loop.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -43,13 +44,26 @@ static void on_stop(uv_async_t *handle)
     uv_stop(handle->loop);
 }
 
+// Standard error may be the same stalled pipe.
+static void on_patience_over(int number)
+{
+    static const char line[] =
+        "tallyho: stopped with output unwritten, as its reader did not take it within 3 s\n";
+    (void)number;
+    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) == 1)
+        (void)!write(STDERR_FILENO, line, sizeof line - 1);
+    _exit(EXIT_FAILURE);
+}
+
 // Not libuv's signal handles, which would wait for ever behind a write to a pipe that nobody reads.
 static void on_signal(int number)
 {
+    static volatile sig_atomic_t signalled;
     int saved = errno;
-    if (number == SIGALRM)
-        _exit(EXIT_SUCCESS);
-    alarm(STOP_PATIENCE_SECONDS);
+    (void)number;
+    if (!signalled)
+        alarm(STOP_PATIENCE_SECONDS);
+    signalled = true;
     uv_async_send(stopper); // NOLINT(bugprone-signal-handler): libuv documents it as safe here
     errno = saved;
 }
@@ -63,7 +77,7 @@ void loop_run_until_signal(uv_loop_t *loop)
 {
     stopper = memory_new(sizeof *stopper);
     require(uv_async_init(loop, stopper, on_stop));
-    handle(SIGALRM, on_signal);
+    handle(SIGALRM, on_patience_over);
     handle(SIGTERM, on_signal);
     handle(SIGINT, on_signal);
     uv_run(loop, UV_RUN_DEFAULT);
@@ -74,6 +88,7 @@ void loop_run_until_signal(uv_loop_t *loop)
 
 void loop_finish(uv_loop_t *loop)
 {
+    alarm(0);
     // A uv_stop that is still pending ends the first run before it has closed anything.
     while (uv_run(loop, UV_RUN_DEFAULT))
         continue;

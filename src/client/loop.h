@@ -10,8 +10,8 @@
 typedef void loop_callback(void *context);
 
 void loop_init(uv_loop_t *loop);
-// Runs until SIGTERM, SIGINT or uv_stop. Once it returns, both are ignored. A process that is still
-// there 3 s after the signal exits with status 0, unless it has called alarm(0).
+// Runs until SIGTERM, SIGINT or uv_stop. Once it returns, both are ignored. A process that has not
+// reached loop_finish or alarm(0) 3 s after the signal is stuck on its output, and exits with 1.
 void loop_run_until_signal(uv_loop_t *loop);
 // Call once every timer, watch, dial and connection is freed.
 void loop_finish(uv_loop_t *loop);

@@ -1,11 +1,13 @@
-"""The wall clock steps, by libfaketime, and the monotonic one does not."""
+"""Clocks step, by libfaketime. The monotonic one steps only to pass a long wait."""
 
+import json
 import os
+import subprocess
 import time
 from pathlib import Path
 
 import tally as t
-from feeder import issued_ms
+from feeder import MockRelay, issued_ms
 from harness import squitter
 from machine import ConfinedRelay, MachineCase, ended, need_plain_build, publish
 
@@ -62,3 +64,17 @@ class ClockSteps(MachineCase):
             self.assertEqual((batch.sequence, batch.observations), (number, [heard]))
             self.assert_stamped(batch, offset)
         self.assertEqual(relay.metric("tallyho_connections_total"), 2)
+
+    def test_sub_does_not_blame_the_relay_for_the_time_that_its_reader_took(self):
+        relay, chain = MockRelay(self), t.Chain()
+        both_clocks = self.stepping | {"FAKETIME_DONT_FAKE_MONOTONIC": "0"}
+        sub = self.launch("sub", relay.address, env=both_clocks, stdout=subprocess.PIPE)
+        output = self.enterContext(sub.stdout)
+        session = self.welcome(relay.server, relay.key, t.SUBSCRIBER)
+        session.send(t.record(t.BATCH, chain.batch([squitter(1)] * 2000)))
+        output.read(1)
+        self.step_to(200)
+        output.readline()
+        session.next(t.HEARTBEAT)
+        session.send(t.record(t.BATCH, chain.batch()))
+        self.assertEqual(json.loads(output.readline())["sequence"], 1)

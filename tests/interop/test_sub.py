@@ -33,9 +33,10 @@ class SubCase(Case):
         self.server, place = self.listen()
         self.address = f"{place}={self.relay_key.text}"
 
-    def sub(self, *flags, stdout=subprocess.PIPE):
+    def sub(self, *flags, status=0):
         arguments = ("sub", self.address, *flags)
-        self.process = self.start(*arguments, stdout=stdout, stderr=subprocess.PIPE)
+        pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.process = self.start(*arguments, status=status, **pipes)
         return self.rejoin()
 
     def rejoin(self):
@@ -171,12 +172,13 @@ class Endings(SubCase):
         self.session.send(t.record(t.BATCH, t.Chain().batch()))
         self.assertEqual(self.process.wait(PATIENCE), 0)
 
-    def test_a_reader_that_stalls_does_not_hold_off_sigterm(self):
-        self.sub()
+    def test_a_reader_that_stalls_does_not_hold_off_sigterm_and_the_loss_is_told(self):
+        self.sub(status=1)
         self.session.send(t.record(t.BATCH, t.Chain().batch([squitter(1)] * 2000)))
         self.process.stdout.read(1)
         self.process.terminate()
-        self.assertEqual(self.process.wait(PATIENCE), 0)
+        self.assertEqual(self.process.wait(PATIENCE), 1)
+        self.assertIn(b"output unwritten", self.process.stderr.read())
 
     def test_a_full_disk_is_a_failure(self):
         with open("/dev/full", "wb") as full:
