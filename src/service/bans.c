@@ -10,6 +10,20 @@
 #define HEADER "tallyho bans 1"
 enum { MAX_FILE_SIZE = 32 << 20, MAX_TARGET_TEXT = 128 };
 
+static bool parse_network(const char *text, struct network *network, struct error *error)
+{
+    if (network_parse(text, network, error))
+        return true;
+    // As `ctl sessions` shows a peer.
+    struct endpoint endpoint;
+    struct error ignored;
+    if (endpoint_parse(text, 0, &endpoint, &ignored) &&
+        network_parse(endpoint.host, network, &ignored))
+        error_format(error, "'%s' has a port: write %s for all its sessions, or a key for one peer",
+                     text, endpoint.host);
+    return false;
+}
+
 bool target_parse(const char *text, struct target *target, struct error *error)
 {
     char trimmed[MAX_TARGET_TEXT];
@@ -17,7 +31,7 @@ bool target_parse(const char *text, struct target *target, struct error *error)
     snprintf(trimmed, sizeof trimmed, "%.*s", (int)span.size, span.data);
     *target = (struct target){.is_key = !strpbrk(trimmed, ".:")};
     if (!target->is_key)
-        return network_parse(trimmed, &target->network, error);
+        return parse_network(trimmed, &target->network, error);
     return key_parse(text, &target->key, error) ||
            error_set(error, "'%s' is neither a key in base64 nor a network such as 192.0.2.0/24",
                      trimmed);

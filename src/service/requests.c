@@ -248,18 +248,30 @@ static const struct kind *recognise(json_t *words, struct error *error)
     return NULL;
 }
 
+static void log_request(const struct request *request, const struct kind *kind, const char *refusal)
+{
+    struct address_text from = address_text(&request->from);
+    const struct log_field fields[] = {{"address", from.text},
+                                       {"request", kind->name},
+                                       {"argument", request->argument},
+                                       {"detail", refusal}};
+    if (kind->logged)
+        log_event(refusal ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
+                  refusal ? "operator request failed" : "operator", fields, COUNT(fields));
+}
+
 enum outcome request_answer(struct request *request, struct span body)
 {
     json_t *words = json_loadb((const char *)body.data, body.size, 0, NULL);
     const struct kind *kind = recognise(words, &request->error);
     request->argument = json_string_value(json_array_get(words, 1));
-    if (kind && kind->logged) {
-        struct address_text from = address_text(&request->from);
-        const struct log_field fields[] = {
-            {"address", from.text}, {"request", kind->name}, {"argument", request->argument}};
-        log_event(LOG_LEVEL_INFO, "operator", fields, COUNT(fields));
+    enum outcome outcome = OUTCOME_MISUSED;
+    if (kind) {
+        log_request(request, kind, NULL);
+        outcome = kind->answer(request);
+        if (outcome == OUTCOME_FAILED || outcome == OUTCOME_MISUSED)
+            log_request(request, kind, request->error.text);
     }
-    enum outcome outcome = kind ? kind->answer(request) : OUTCOME_MISUSED;
     json_decref(words);
     return outcome;
 }

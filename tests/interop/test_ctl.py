@@ -55,6 +55,9 @@ class Looking(Case):
         relay, other = OperatedRelay(self), self.folder / "other"
         self.assertIn("unknown request 'sttus'", relay.ctl("sttus", status=2).stderr)
         self.assertIn("has no session", relay.ctl("kick", "192.0.2.1", status=1).stderr)
+        self.assertIn("write ::1 for all", relay.ask("ban", "[::1]:7", expect=ovx.ERROR)["error"])
+        logged = 'request failed address=127.0.0.1 request=kick argument=192.0.2.1 detail="192'
+        self.assert_eventually(lambda: logged in relay.log.read_text(), True)
         self.command("secret", other)
         self.assertIn("never overwritten", self.command("secret", other, status=1).stderr)
         self.assertIn("secret is wrong", relay.ctl("--secret", other, "status", status=1).stderr)
