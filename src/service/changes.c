@@ -1,6 +1,5 @@
 #include "service/changes.h"
 
-#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/log.h"
@@ -93,17 +92,11 @@ static bool read_settings(struct service *service, struct settings *next, struct
     const struct settings *first = service->first;
     if (first->argc == 0)
         return error_set(error, "this relay has no settings to read again");
-    // As a failed copy leaves it. The defaults would change the key and let anyone feed.
-    struct stat file;
-    if (first->config && stat(first->config, &file) == 0 && file.st_size == 0)
-        return error_set(error, "%s is empty", first->config);
     if (options_parse(&RELAY_OPTIONS, first->argc, first->argv, next, NULL, error) !=
         OPTIONS_PARSED)
         return false;
     if (next->check)
         return error_set(error, "`check` is a flag, and has no place in the file");
-    if (service->admin && !next->secret_file)
-        return error_set(error, "the operator link is open and needs its secret until a restart");
     // The default key and the room for connections follow from the values in force.
     char *state = next->state;
     uint64_t shards = next->shards;
@@ -112,6 +105,8 @@ static bool read_settings(struct service *service, struct settings *next, struct
     bool complete = settings_complete(next, error);
     next->state = state;
     next->shards = shards;
+    if (complete && service->admin && !next->secret_file)
+        return error_set(error, "the operator link is open and needs its secret until a restart");
     return complete;
 }
 

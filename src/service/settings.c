@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -178,6 +179,15 @@ static bool may_be_loopback(const struct endpoint *endpoint)
     return endpoint->host[0] || !endpoint->port;
 }
 
+// A failed copy leaves it empty, and the defaults would change the key and let anyone feed.
+static bool check_config(const char *path, struct error *error)
+{
+    struct stat file;
+    return !path || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > 0 ||
+           error_set(error, "%s is empty: restore it, or write [relay] in it for the defaults",
+                     path);
+}
+
 bool settings_complete(struct settings *settings, struct error *error)
 {
     struct policy *policy = &settings->policy;
@@ -186,7 +196,8 @@ bool settings_complete(struct settings *settings, struct error *error)
     key_set_sort(&policy->accept_raw);
     key_set_sort(&policy->accept_feeder);
     policy->raw_for_any = key_set_has(&policy->accept_raw, &(struct key){0});
-    return check_count("key", settings->keys.count, MAX_KEYS, error) &&
+    return check_config(settings->config, error) &&
+           check_count("key", settings->keys.count, MAX_KEYS, error) &&
            check_count("upstream", policy->upstreams.count, MAX_UPSTREAMS, error) &&
            check_count("advertise", policy->advertised.count, MAX_HINTS, error) &&
            fit_connections(policy, settings->shards, error) &&

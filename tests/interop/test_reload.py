@@ -42,6 +42,8 @@ class Configuration(Case):
 
     def test_a_check_finds_what_would_stop_a_start(self):
         self.assertIn("line 2: unknown name 'shard'", self.check("\nshard = 2", 2).stderr)
+        self.assertIn("is empty", self.check("", 1).stderr)
+        self.check("[relay]")
         self.assertIn("/no/key", self.check("key = /no/key", 1).stderr)
         self.assertIn("beast-out-public", self.check("beast-out = 0.0.0.0:30005", 1).stderr)
 
