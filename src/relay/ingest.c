@@ -192,6 +192,7 @@ bool ingest_judge_group(struct shard *shard)
         return false;
     struct group group;
     gather(shard, &group);
+    shard->ingest.judged += group.count;
     identify(&shard->ingest.identities, &group);
     verify_unseen(&shard->ingest, &group);
     prefetch_receivers(&shard->ingest.receivers, &group);

@@ -14,6 +14,7 @@ struct envelope_chain {
 struct ingest {
     struct envelope_chain outgoing[MAX_SHARDS]; // read in this turn, by owner
     struct envelope_chain waiting;              // ours to judge
+    size_t judged;                              // since the last tick
     struct identities identities;
     struct receivers receivers;
     struct verifier *verifier;

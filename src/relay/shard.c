@@ -7,8 +7,11 @@
 
 enum { COMPLETIONS_AT_ONCE = 32, GROUPS_PER_TURN = 4, MAX_SENDING_TURNS = 8 };
 
-// A busy shard works once in this time, so that one wake-up and one group serve many batches.
-#define TURN (4 * MILLISECOND)
+// A busy shard takes a turn when about this many records have come: enough to share the cost of a
+// wake-up, and to keep the hashes' lanes full.
+enum { RECORDS_PER_TURN = 56 };
+#define SHORTEST_TURN (2 * MILLISECOND)
+#define LONGEST_TURN (6 * MILLISECOND)
 #define SWEEP SECOND // each connection's deadlines are looked at this often
 #define SATURATED_AFTER SECOND
 #define SHEDDING_AFTER (5 * SECOND)
@@ -93,11 +96,9 @@ bool shard_is_saturated(const struct shard *shard)
     return has_been_pressed_for(shard, SATURATED_AFTER);
 }
 
-static void sweep_some(struct shard *shard)
+static void sweep_some(struct shard *shard, micros elapsed)
 {
-    micros elapsed = MIN(shard->now - shard->swept_at, SWEEP);
-    size_t count = howmany(shard->connections.count * (size_t)elapsed, SWEEP);
-    shard->swept_at = shard->now;
+    size_t count = howmany(shard->connections.count * (size_t)MIN(elapsed, SWEEP), SWEEP);
     for (size_t i = 0; i < count; i++) {
         struct connection *connection =
             list_first(&shard->connections, struct connection, in_shard);
@@ -119,8 +120,18 @@ static void drain_some(struct shard *shard)
     }
 }
 
+static void fit_turn_to_rate(struct shard *shard, micros elapsed)
+{
+    micros fitting = elapsed * RECORDS_PER_TURN / (micros)MAX(shard->ingest.judged, 1);
+    shard->turn = MIN(MAX(fitting, SHORTEST_TURN), LONGEST_TURN);
+    shard->ingest.judged = 0;
+}
+
 static void tick(struct shard *shard)
 {
+    micros elapsed = shard->now - shard->ticked_at;
+    shard->ticked_at = shard->now;
+    fit_turn_to_rate(shard, elapsed);
     shard->next_tick = MAX(shard->next_tick + SHARD_TICK, shard->now + SHARD_TICK / 2);
     counter_set(shard->counters.saturated_shards, shard_is_saturated(shard));
     dedup_seal(shard);
@@ -131,7 +142,7 @@ static void tick(struct shard *shard)
         fanout_shed_unlisted(shard);
     if (shard->drained_by)
         drain_some(shard);
-    sweep_some(shard);
+    sweep_some(shard, elapsed);
 }
 
 // A connection is touched once a second, so it is never in the cache: fetch many at once.
@@ -184,7 +195,7 @@ static void sleep_until_needed(struct shard *shard)
     bool needs_ticks = shard->fanout.sinks.count || shard->intake.paused.count ||
                        shard->dedup.view.in_use || shard->drained_by || shard->ingest.waiting.first;
     if (mailbox_begin_sleep(&shard->mailbox))
-        ring_wait(shard->ring, needs_ticks ? shard->next_tick : shard->swept_at + SWEEP);
+        ring_wait(shard->ring, needs_ticks ? shard->next_tick : shard->ticked_at + SWEEP);
     else
         ring_poll(shard->ring);
     mailbox_end_sleep(&shard->mailbox);
@@ -218,7 +229,7 @@ void shard_turn(struct shard *shard)
     if (more_input || more_handshakes || shard->sends_are_behind)
         ring_poll(shard->ring);
     else if (active || shard->pressed_since || shard->finished)
-        ring_nap(shard->ring, began + TURN);
+        ring_nap(shard->ring, began + shard->turn);
     else
         sleep_until_needed(shard);
 }

@@ -30,7 +30,7 @@ struct shard {
     struct ingest ingest;
     struct dedup dedup;
 
-    micros next_tick, swept_at;
+    micros turn, next_tick, ticked_at;
     micros pressed_since;   // 0 while it keeps up
     micros drained_by;      // 0 unless it is draining
     bool stopping;          // it lets nobody in
