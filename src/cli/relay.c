@@ -4,8 +4,9 @@
 #include "cli/cli.h"
 #include "service/service.h"
 
-// jemalloc reads this. A batch of any size then comes from its thread's own cache.
-const char *malloc_conf = "tcache_max:81920,tcache_nslots_large:32";
+// jemalloc reads this. A batch of any size then comes from its thread's own cache, which by
+// default would be trimmed after every few batches.
+const char *malloc_conf = "tcache_max:81920,tcache_nslots_large:32,tcache_gc_incr_bytes:8388608";
 
 static bool check(struct settings *settings, struct error *error)
 {

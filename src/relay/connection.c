@@ -13,12 +13,31 @@ struct rejection_mail {
     const char *why;
 };
 
+struct move_mail {
+    struct mail mail;
+    struct connection *connection;
+};
+
+static void enlist(struct connection *connection, struct shard *shard)
+{
+    connection->shard = shard;
+    connection->id = ++shard->last_serial * MAX_SHARDS + shard->index;
+    table_insert(&shard->connections_by_id, connection);
+    list_append(&shard->connections, &connection->in_shard);
+}
+
+static void delist(struct connection *connection)
+{
+    struct shard *shard = connection->shard;
+    list_remove(&shard->connections, &connection->in_shard);
+    table_remove(&shard->connections_by_id, connection);
+    shard->sockets--;
+}
+
 void connection_open(struct shard *shard, const struct arrival *arrival)
 {
     struct connection *connection = memory_new(sizeof *connection);
     *connection = (struct connection){
-        .shard = shard,
-        .id = ++shard->last_serial * MAX_SHARDS + shard->index,
         .socket = arrival->socket,
         .stage = STAGE_HANDSHAKE,
         .framing = arrival->framing,
@@ -26,8 +45,7 @@ void connection_open(struct shard *shard, const struct arrival *arrival)
         .departed = arrival->departed,
         .context = arrival->context,
     };
-    table_insert(&shard->connections_by_id, connection);
-    list_append(&shard->connections, &connection->in_shard);
+    enlist(connection, shard);
     counter_add(shard->counters.connections_total, 1);
     session_accept(&connection->session, shard->now);
 
@@ -56,6 +74,24 @@ void connection_enter(struct connection *connection)
         greeting_begin_beast(connection);
     else
         inbound_charge(connection, COST_OF_HANDSHAKE);
+}
+
+static void deliver_move(struct shard *shard, struct mail *mail)
+{
+    struct connection *connection = ((struct move_mail *)mail)->connection;
+    enlist(connection, shard);
+    outbound_wake(connection);
+    inbound_resume(connection);
+    free(mail);
+}
+
+void connection_move(struct connection *connection, struct shard *to)
+{
+    struct move_mail *move = memory_new(sizeof *move);
+    *move = (struct move_mail){{.deliver = deliver_move}, connection};
+    to->sockets++;
+    delist(connection);
+    shard_post(to, &move->mail);
 }
 
 static void count_session(const struct connection *connection, uint64_t step)
@@ -255,11 +291,9 @@ void connection_free_closed(struct shard *shard)
         if (connection->in.receiving || connection->out.sending)
             continue;
         list_remove(&shard->closed, &connection->in_closed);
-        list_remove(&shard->connections, &connection->in_shard);
-        table_remove(&shard->connections_by_id, connection);
         admission_leave(&shard->hub->admission, &connection->seat);
         ring_close(shard->ring, connection->socket);
-        shard->sockets--;
+        delist(connection);
         inbound_free(&connection->in);
         outbound_free(&connection->out);
         session_free(&connection->session);

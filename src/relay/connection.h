@@ -48,6 +48,9 @@ struct connection {
 void connection_open(struct shard *shard, const struct arrival *arrival);
 // Takes its seat, once its true address is known.
 void connection_enter(struct connection *connection);
+// Hands it to a shard, which sends what is pending and reads on. It must be in no queue, and the
+// kernel must hold no request of its.
+void connection_move(struct connection *connection, struct shard *to);
 // Begins STAGE_OPEN.
 void connection_establish(struct connection *connection);
 // NULL if it has been freed.

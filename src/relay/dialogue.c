@@ -37,7 +37,9 @@ void dialogue_answer(struct connection *connection)
     }
     connection->peer.key = connection->session.peer;
     connection->stage = STAGE_GREETING;
-    outbound_wake(connection);
+    // A feeder's batches are then read, verified and judged in one core's cache.
+    connection_move(connection,
+                    hub_owner(shard->hub, hub_hash_signer(shard->hub, &connection->peer.key)));
 }
 
 static bool may_publish(const struct peer *peer, const struct form *form)

@@ -6,6 +6,7 @@
 // The steps of a handshake: dial and greet for a link that we dialled, answer for anyone else.
 void dialogue_dial(struct connection *connection);
 void dialogue_greet(struct connection *connection);
+// The connection then moves to the shard that owns its key, and is no longer the caller's.
 void dialogue_answer(struct connection *connection);
 
 void dialogue_take_message(struct connection *connection, struct span sealed);

@@ -64,10 +64,8 @@ static const char *find_strain(const struct connection *connection)
 {
     const struct shard *shard = connection->shard;
     const struct peer *peer = &connection->peer;
-    if (peer->role == ROLE_FEEDER) {
-        const struct shard *owner = hub_owner(shard->hub, hub_hash_signer(shard->hub, &peer->key));
-        return counter_get(owner->counters.crowded_shards) ? "the identity table is full" : NULL;
-    }
+    if (peer->role == ROLE_FEEDER)
+        return counter_get(shard->counters.crowded_shards) ? "the identity table is full" : NULL;
     return shard_is_saturated(shard) && !policy_lists(shard->policy, peer)
                ? "the relay is saturated"
                : NULL;

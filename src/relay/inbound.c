@@ -160,8 +160,8 @@ bool intake_serve_newcomers(struct shard *shard)
     size_t share = shard->pressed_since ? HANDSHAKES_WHEN_PRESSED : HANDSHAKES_PER_TURN;
     for (size_t i = 0; i < share && intake->owed_answer.count; i++) {
         struct connection *connection = first_in(&intake->owed_answer);
+        inbound_stop(connection);
         dialogue_answer(connection);
-        inbound_resume(connection);
     }
     for (size_t i = 0; i < READS_PER_HANDSHAKE * share && intake->newcomers.count; i++)
         start_receiving(first_in(&intake->newcomers), NULL, RING_BUFFER_SIZE);

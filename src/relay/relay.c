@@ -100,14 +100,7 @@ struct relay *relay_start(size_t shard_count, uint64_t memory, const struct poli
 
 void relay_adopt(struct relay *relay, const struct arrival *arrival)
 {
-    struct hub *hub = relay->hub;
-    size_t first = relay->next_shard++;
-    struct shard *emptiest = hub->shards[first % hub->shard_count];
-    for (size_t i = 1; i < hub->shard_count; i++) {
-        struct shard *shard = hub->shards[(first + i) % hub->shard_count];
-        emptiest = shard->sockets < emptiest->sockets ? shard : emptiest;
-    }
-    shard_adopt(emptiest, arrival);
+    shard_adopt(relay->hub->shards[relay->next_shard++ % relay->hub->shard_count], arrival);
 }
 
 size_t relay_socket_count(const struct relay *relay)

@@ -9,7 +9,7 @@ enum { COMPLETIONS_AT_ONCE = 32, GROUPS_PER_TURN = 4, MAX_SENDING_TURNS = 8 };
 
 // A busy shard takes a turn when about this many records have come: enough to share the cost of a
 // wake-up, and to keep the hashes' lanes full.
-enum { RECORDS_PER_TURN = 56 };
+enum { RECORDS_PER_TURN = 64 };
 #define SHORTEST_TURN (2 * MILLISECOND)
 #define LONGEST_TURN (6 * MILLISECOND)
 #define SWEEP SECOND // each connection's deadlines are looked at this often

@@ -169,7 +169,8 @@ static double weight_of_link(size_t signers)
     }
     for (size_t i = 0; i < 160; i++)
         actor_join(ROLE_FEEDER)->socket->to_relay.capacity = 70000;
-    const struct connection *connection = connection_find(world.hub->shards[0], MAX_SHARDS);
+    const struct connection *connection =
+        list_first(&world.hub->shards[0]->fanout.sinks, struct sink, in_shard)->connection;
     double all = 0, its = 0;
     for (size_t turn = 0; turn < 10; turn++) {
         if (turn == 3) {
