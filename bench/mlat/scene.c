@@ -51,6 +51,7 @@ void scene_spoil(struct scene *scene, size_t station, enum defect defect)
 {
     struct feeder *feeder = &scene->feeders[station];
     feeder->defect = defect;
+    feeder->spoilt = true;
     if (defect != DEFECT_WRONG_SITE)
         return;
     struct ecef *position = &scene->sky->stations[station].position;

@@ -21,8 +21,9 @@ struct feeder {
     uint32_t epoch;
     bool described, silent;
     enum defect defect;
-    double severity; // from 0 to 1
-    double phase;    // of the second at which it seals
+    bool spoilt, accused; // ever: given a defect, and left out before that
+    double severity;      // from 0 to 1
+    double phase;         // of the second at which it seals
     micros delay, wall_error, last_arrival;
 };
 

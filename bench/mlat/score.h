@@ -13,7 +13,7 @@ struct score {
     // For each aircraft without ADS-B, the share of its 5 s windows that have a fix.
     struct buffer coverages;
     size_t strays;                        // fixes of aircraft that have ADS-B or do not exist
-    size_t faulty, found, sound, accused; // receivers
+    size_t faulty, found, sound, accused; // receivers: found by the end, accused at any time
 };
 
 void score_free(struct score *score);

@@ -9,8 +9,9 @@ static const struct variant {
     enum defect defect; // of one receiver in ten, rounded up; DEFECT_END for each in turn
     size_t stations, flights;
     double adsb_share, gps_share, spread;
-    bool rough, no_heights;
+    bool rough, no_heights, no_walls;
     double slowing;
+    bool late; // the defect begins halfway
 } VARIANTS[] = {
     {"plain"},
     {"faulty", DEFECT_END},
@@ -18,9 +19,11 @@ static const struct variant {
     {"mixed-clocks", DEFECT_MIXED_CLOCKS},
     {"noisy-lies", DEFECT_NOISY_LIES},
     {"targeted-lies", DEFECT_TARGETED_LIES},
+    {"late-lies", DEFECT_TARGETED_LIES, .late = true},
     {"rough", .rough = true},
     {"thin-air", .slowing = -2.5e-4},
     {"no-heights", .no_heights = true},
+    {"no-walls", .no_walls = true},
     {"little-adsb", .flights = 8, .adsb_share = 0.25},
     {"five-receivers", .stations = 5},
     {"some-gps", .gps_share = 0.3},
@@ -59,15 +62,19 @@ static void run_sky(const struct variant *variant, uint64_t seed, int seconds, s
     struct sky_plan plan = plan_of(variant, seed);
     struct trial trial;
     trial_begin(&trial, &plan, score);
+    trial.scene->slowing = variant->slowing;
+    trial.scene->no_heights = variant->no_heights;
+    for (size_t i = 0; variant->no_walls && i < plan.station_count; i++)
+        trial.scene->feeders[i].wall_error = -plan.start;
+    if (variant->rough)
+        roughen(trial.scene);
+    int sound_seconds = variant->late ? seconds / 2 : 0;
+    trial_play(&trial, sound_seconds);
     for (size_t i = 0; variant->defect && i * 10 < plan.station_count; i++) {
         enum defect in_turn = 1 + (seed + i) % (DEFECT_END - 1);
         scene_spoil(trial.scene, i, variant->defect == DEFECT_END ? in_turn : variant->defect);
     }
-    trial.scene->slowing = variant->slowing;
-    trial.scene->no_heights = variant->no_heights;
-    if (variant->rough)
-        roughen(trial.scene);
-    trial_play(&trial, seconds);
+    trial_play(&trial, seconds - sound_seconds);
     trial_end(&trial);
 }
 

@@ -37,6 +37,14 @@ void engine_take_all(struct engine *engine, struct span entries)
             count++;
 }
 
+static void note_accused(const struct trial *trial)
+{
+    for (size_t i = 0; i < trial->scene->sky->plan.station_count; i++) {
+        struct feeder *feeder = &trial->scene->feeders[i];
+        feeder->accused |= !feeder->spoilt && engine_fault(trial->engine, &feeder->identity.key);
+    }
+}
+
 void trial_play(struct trial *trial, int seconds)
 {
     struct buffer entries = {0};
@@ -44,6 +52,7 @@ void trial_play(struct trial *trial, int seconds)
         entries.size = 0;
         scene_play(trial->scene, &entries);
         engine_take_all(trial->engine, buffer_span(&entries));
+        note_accused(trial);
     }
     buffer_free(&entries);
 }
@@ -75,7 +84,8 @@ void trial_end(struct trial *trial)
         const struct feeder *feeder = &trial->scene->feeders[i];
         bool blamed = engine_fault(trial->engine, &feeder->identity.key);
         *(feeder->defect ? &score->faulty : &score->sound) += 1;
-        *(feeder->defect ? &score->found : &score->accused) += blamed;
+        score->found += feeder->defect && blamed;
+        score->accused += feeder->accused;
     }
     engine_free(trial->engine);
     scene_free(trial->scene);

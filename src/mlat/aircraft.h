@@ -37,8 +37,6 @@ struct aircraft {
     micros reporting_until; // till then it is taken to say where it is, and is not located
     micros velocity_due;    // one now and then is enough
     micros earliest;        // no match was sent before this
-    uint64_t opener;        // the batch that last opened a match, and how many it opened
-    unsigned opened;
 
     struct table_entry entry;
     micros first_heard;
@@ -48,9 +46,12 @@ struct aircraft {
     struct adsb adsb;
 
     struct track track;
-    unsigned support; // its solutions' receivers, less two for each
-    unsigned misses;  // transmissions in a row that did not fit the track
-    micros searched;  // when one was last solved from nothing
-    nanos published;  // the time of its last fix
-    size_t receivers; // in the track's last solution
+    unsigned support;  // its solutions' receivers, less two for each
+    unsigned misses;   // transmissions in a row that did not fit the track
+    micros tracked;    // since when
+    bool rehearsal;    // its last solution needed a receiver on probation
+    micros searched;   // when one was last solved from nothing
+    nanos published;   // the time of its last fix
+    size_t receivers;  // in the track's last solution
+    double time_error; // of the track's time: a standard deviation, in seconds
 };

@@ -37,10 +37,15 @@ void atmosphere_fade(struct atmosphere *atmosphere, double seconds)
     atmosphere->slowing_information *= exp(-seconds / SLOWING_MEMORY);
 }
 
+bool atmosphere_knows_heights(const struct atmosphere *atmosphere)
+{
+    return atmosphere->weight >= LEAST_WEIGHT;
+}
+
 struct height atmosphere_height(const struct atmosphere *atmosphere, double altitude)
 {
     double weight = atmosphere->weight;
-    if (weight < LEAST_WEIGHT)
+    if (!atmosphere_knows_heights(atmosphere))
         return (struct height){altitude, squared(USUAL_OFFSET) + squared(USUAL_SCALE * altitude)};
     double mean_altitude = atmosphere->altitude / weight, mean = atmosphere->excess / weight;
     double spread = greater(atmosphere->altitude2 / weight - squared(mean_altitude), 0);

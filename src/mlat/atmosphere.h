@@ -3,6 +3,8 @@
 // And it slows radio, less than at the ground: 100 ppm of error in that moves a fix by 10 m.
 #pragma once
 
+#include <stdbool.h>
+
 // All zeros knows nothing.
 struct atmosphere {
     double weight, altitude, excess, altitude2, both, excess2; // fading sums
@@ -15,6 +17,7 @@ struct height {
 
 void atmosphere_note(struct atmosphere *atmosphere, double altitude, double excess);
 void atmosphere_fade(struct atmosphere *atmosphere, double seconds);
+bool atmosphere_knows_heights(const struct atmosphere *atmosphere);
 struct height atmosphere_height(const struct atmosphere *atmosphere, double altitude);
 
 // Takes the weighted sums of a regression of timing errors on times of flight.

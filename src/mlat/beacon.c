@@ -88,12 +88,13 @@ bool beacon_agree(struct sighting *sightings, size_t count, struct consensus *co
     for (struct sighting *each = sightings; each < sightings + count; each++) {
         const struct receiver *receiver = each->receiver;
         each->error = (double)(sent_according_to(each) - consensus->sent);
-        each->variance = receiver->health.noise + clock_variance(&receiver->clock, each->local);
+        each->variance = receiver->health.noise + each->flight_variance +
+                         clock_variance(&receiver->clock, each->local);
     }
     consensus->doubt = doubt_of(voters, votes);
     mark_wild(sightings, count, voters, votes, consensus->doubt);
     for (size_t i = 0; i < votes; i++) {
-        double of_clock = voters[i]->variance - voters[i]->receiver->health.noise;
+        double of_clock = clock_variance(&voters[i]->receiver->clock, voters[i]->local);
         consensus->agreeing += !voters[i]->wild;
         consensus->settled |= !voters[i]->wild && of_clock < squared(SETTLED_CLOCK);
     }

@@ -6,10 +6,10 @@
 struct sighting {
     struct receiver *receiver;
     nanos local;
-    double flight; // from the aircraft to the receiver
+    double flight, flight_variance; // from the aircraft to the receiver
     // Set by beacon_agree:
     double error;    // how much later than the consensus it says the beacon was sent
-    double variance; // that its noise and its clock explain
+    double variance; // that its noise, its clock and the flight explain
     double say;      // its weight in the consensus
     bool wild;
 };
@@ -19,8 +19,8 @@ struct consensus {
     double say;   // of all together
     double doubt; // the variance that the beacon adds to each error, by a poor position
     size_t agreeing;
-    bool settled; // a well-known clock is among them: those started from shaky ones get worse in
-                  // turn
+    // A well-known clock is among them. Those started from shaky ones get worse in turn.
+    bool settled;
 };
 
 // Scales all the weights of a faulty receiver, so that it follows the others without pulling them.

@@ -6,7 +6,7 @@
 #define ROUND SECOND
 #define LONGEST_STEP_BACK (10 * SECOND)
 #define REPORTING_LIFE (10 * SECOND)
-#define ALTITUDE_LIFE (5 * SECOND)
+#define FRESH_ALTITUDE (5 * SECOND)
 #define VELOCITY_PAUSE (15 * SECOND)
 #define LOCATED_LIFE (10 * NANOS_PER_SECOND)
 
@@ -65,7 +65,8 @@ static void use_position(struct engine *engine, struct aircraft *aircraft,
     if (!adsb_locate(&aircraft->adsb, frame_cpr(match->frame), match->sent, &place) ||
         !frame_altitude(match->frame, &feet))
         return;
-    place.height = atmosphere_height(&engine->atmosphere, feet * FOOT).metres;
+    struct height height = atmosphere_height(&engine->atmosphere, feet * FOOT);
+    place.height = height.metres;
     struct ecef origin = ecef_from_geodetic(place);
     if (!is_mostly_in_range(engine, match, origin)) {
         aircraft->adsb = (struct adsb){0};
@@ -74,7 +75,7 @@ static void use_position(struct engine *engine, struct aircraft *aircraft,
     // A frame that was sent twice is stale, and its copies are of two moments.
     if (match->repeats >= 2 && 3 * match->repeats > match->count)
         return;
-    sync_add_beacon(engine->sync, origin, match->copies, match->count);
+    sync_add_beacon(engine->sync, origin, height.variance, match->copies, match->count);
     engine->counts.beacons++;
 }
 
@@ -83,12 +84,15 @@ static void use_velocity(struct engine *engine, struct aircraft *aircraft,
 {
     struct altitude altitude = aircraft->altitude;
     int32_t excess;
-    if (!altitude.known || match->sent - altitude.sent > ALTITUDE_LIFE)
+    if (!altitude.known || match->sent - altitude.sent > FRESH_ALTITUDE)
         return;
+    if (frame_height_excess(match->frame, &excess)) {
+        atmosphere_note(&engine->atmosphere, altitude.feet * FOOT, excess * FOOT);
+        if (!atmosphere_knows_heights(&engine->atmosphere))
+            return;
+    }
     // Spread by address, or all aircraft would fall due together.
     aircraft->velocity_due = engine->now + VELOCITY_PAUSE + aircraft->address % 16 * SECOND;
-    if (frame_height_excess(match->frame, &excess))
-        atmosphere_note(&engine->atmosphere, altitude.feet * FOOT, excess * FOOT);
 }
 
 static bool is_about_to_report(const struct aircraft *aircraft)

@@ -22,7 +22,7 @@
 #define LEAST_SCALE 1.0
 #define SCALE_AFTER_FAILURE 1.2
 #define MOST_SCALE 16.0
-enum { JUMP_RUN = 6, FAILED_FIT_LIMIT = 4, AMNESTY_JUDGEMENTS = 300 };
+enum { JUMP_RUN = 6, FAILED_FIT_LIMIT = 4, AMNESTY_JUDGEMENTS = 300, PROBATION = 12 };
 
 struct health health_new(void)
 {
@@ -59,6 +59,11 @@ void health_note_failed_fit(struct health *health)
     health->untested = 0;
 }
 
+void health_note_solution(struct health *health)
+{
+    health->solutions += health->solutions < PROBATION;
+}
+
 void health_note_misfit(struct health *health, double deviations)
 {
     health->untested = 0;
@@ -78,6 +83,11 @@ bool health_is_proven(const struct health *health)
     return health->evidence >= PROOF;
 }
 
+bool health_is_on_probation(const struct health *health)
+{
+    return health->solutions < PROBATION;
+}
+
 static enum fault suspicion_of(const struct health *health, double usual_noise)
 {
     // It is harder to come back than to stay, so that a borderline receiver does not flap.
@@ -93,6 +103,15 @@ static enum fault suspicion_of(const struct health *health, double usual_noise)
                                                                               : FAULT_NONE;
 }
 
+bool health_excuse_start(struct health *health)
+{
+    if (health->excused || health->evidence >= PROOF_OF_FAULT ||
+        health->noise < squared(SCATTER_CEILING) || health->fault)
+        return false;
+    *health = health_new();
+    return health->excused = true;
+}
+
 void health_judge(struct health *health, double usual_noise)
 {
     // If all were left out, none could ever be put to the test again.
@@ -106,10 +125,15 @@ void health_judge(struct health *health, double usual_noise)
         health->fault = suspicion;
 }
 
+bool health_contradicts_fixes(const struct health *health)
+{
+    return health->misfit >= MISFIT_LIMIT / 2;
+}
+
 bool health_is_sound(const struct health *health)
 {
     return !health->fault && !health->suspect && health->wild_run < 2 &&
-           health->misfit < MISFIT_LIMIT / 2;
+           !health_contradicts_fixes(health);
 }
 
 static const struct {

@@ -14,7 +14,8 @@ enum fault {
 
 struct health {
     enum fault fault;
-    bool suspect;      // it looks faulty, though perhaps on too little evidence to say so
+    bool suspect; // it looks faulty, though perhaps on too little evidence to say so
+    bool excused;
     unsigned untested; // judgements of a faulty one since the last evidence
     // Against ADS-B:
     double noise; // a variance, in square nanoseconds
@@ -22,6 +23,7 @@ struct health {
     unsigned wild_run, failed_fits;
     // Against fixes: the mean square of its errors, in standard deviations.
     double misfit;
+    unsigned solutions; // that it has heard, up to the end of its probation
     // Until ADS-B has proved it, fixes are the only measure: this multiplies its variances.
     double scale;
 };
@@ -34,14 +36,21 @@ void health_note_error(struct health *health, double error, double weight);
 bool health_note_wild(struct health *health);
 void health_note_fit(struct health *health, double noise);
 void health_note_failed_fit(struct health *health);
+void health_note_solution(struct health *health);
 void health_note_misfit(struct health *health, double deviations);
 // It took part in a contradiction. Else a receiver thought too good could never be found out.
 void health_note_no_solution(struct health *health);
 
 // Whether enough is known to let it into fixes, if it has no fault.
 bool health_is_proven(const struct health *health);
+// Whether too few replies have tested it, about which it may lie though it is true about ADS-B.
+bool health_is_on_probation(const struct health *health);
+bool health_contradicts_fixes(const struct health *health);
 // Whether nothing speaks against it just now.
 bool health_is_sound(const struct health *health);
+// A clock that was started from a faulty one goes astray at once. The first time, this wipes the
+// record and returns true: the clock should start again.
+bool health_excuse_start(struct health *health);
 // Once a second: sets `fault`, given the noise that is usual in the network.
 void health_judge(struct health *health, double usual_noise);
 

@@ -12,7 +12,8 @@
 #define SEARCH_INTERVAL (200 * MILLISECOND)
 #define ALTITUDE_LIFE (30 * SECOND)
 #define ALTITUDE_PATIENCE (10 * SECOND)
-#define USUAL_CLIMB 8.0 // metres a second
+#define TAINT_LIFE (5 * SECOND) // a track has forgotten older solutions
+#define USUAL_CLIMB 8.0         // metres a second
 #define ANY_HEIGHT 6000.0
 // Four receivers can agree on a wrong place if one is faulty, so a track needs more behind it.
 enum { ENOUGH_SUPPORT = 5 };
@@ -22,7 +23,9 @@ struct attempt {
     struct puzzle puzzle;
     struct receiver *receivers[MAX_ARRIVALS];
     size_t eligible;
+    bool rehearsal;
     nanos time; // Unix
+    double time_error;
     struct solution solution;
 };
 
@@ -58,9 +61,44 @@ static void pose(struct attempt *attempt, const struct match *match,
             trusted,
             !health_is_sound(health),
         };
-        if (trusted && (!attempt->eligible++ || shared + receiver->to_unix < attempt->time))
-            attempt->time = shared + receiver->to_unix;
+        if (trusted && (!attempt->eligible++ || shared + receiver->date.to_unix < attempt->time)) {
+            attempt->time = shared + receiver->date.to_unix;
+            attempt->time_error = receiver->date.error;
+        }
     }
+}
+
+// A GPS receiver serves at once, since it must give a fix from one transmission.
+static bool is_novice(const struct receiver *receiver)
+{
+    return !receiver->clock.disciplined && health_is_on_probation(&receiver->health);
+}
+
+// Where the others are enough, novices are only measured. Else they may solve, but not publish.
+static void set_novices_aside(struct attempt *attempt)
+{
+    struct arrival *arrivals = attempt->puzzle.arrivals;
+    size_t novices = 0;
+    for (size_t i = 0; i < attempt->puzzle.count; i++)
+        novices += arrivals[i].eligible && is_novice(attempt->receivers[i]);
+    attempt->rehearsal = novices && attempt->eligible - novices < LEAST_TO_BLAME;
+    if (attempt->rehearsal)
+        return;
+    attempt->eligible -= novices;
+    for (size_t i = 0; i < attempt->puzzle.count; i++)
+        arrivals[i].eligible &= !is_novice(attempt->receivers[i]);
+}
+
+// Whether a receiver that has just lost its credit may have moved the track.
+static bool is_tainted(const struct aircraft *aircraft, const struct attempt *attempt, micros sent)
+{
+    for (size_t i = 0; i < attempt->puzzle.count; i++) {
+        const struct receiver *receiver = attempt->receivers[i];
+        if (health_contradicts_fixes(&receiver->health) &&
+            receiver->last_used >= aircraft->tracked && sent - receiver->last_used < TAINT_LIFE)
+            return true;
+    }
+    return false;
 }
 
 // Of the last one heard and those of later transmissions that still wait, the nearest in time.
@@ -127,6 +165,7 @@ static enum outcome search(struct aircraft *aircraft, struct attempt *attempt, m
         return solved ? OUTCOME_POOR_GEOMETRY : OUTCOME_NO_SOLUTION;
     }
     track_start(&aircraft->track, attempt->time, &attempt->solution);
+    aircraft->tracked = sent;
     aircraft->support = 0;
     return OUTCOME_SOLVED;
 }
@@ -134,6 +173,8 @@ static enum outcome search(struct aircraft *aircraft, struct attempt *attempt, m
 static enum outcome update_track(struct aircraft *aircraft, struct attempt *attempt, micros sent)
 {
     struct track predicted;
+    if (is_tainted(aircraft, attempt, sent))
+        aircraft->track.started = false;
     if (!track_predict(&aircraft->track, attempt->time, &predicted)) {
         nanos behind = aircraft->track.time - attempt->time;
         return behind > 0 && behind < LATEST_COPY ? OUTCOME_SKIPPED
@@ -147,6 +188,19 @@ static enum outcome update_track(struct aircraft *aircraft, struct attempt *atte
     return lost && attempt->eligible >= LEAST_TO_SEARCH ? search(aircraft, attempt, sent) : outcome;
 }
 
+static void note_parts(const struct attempt *attempt, micros sent)
+{
+    for (size_t i = 0; i < attempt->puzzle.count; i++) {
+        struct receiver *receiver = attempt->receivers[i];
+        const struct arrival *arrival = &attempt->puzzle.arrivals[i];
+        health_note_solution(&receiver->health);
+        if (attempt->solution.used >= LEAST_TO_BLAME)
+            health_note_misfit(&receiver->health, arrival->deviations);
+        if (arrival->used)
+            receiver->last_used = sent;
+    }
+}
+
 enum outcome locate(struct aircraft *aircraft, const struct match *match,
                     const struct registry *registry, const struct atmosphere *atmosphere)
 {
@@ -154,6 +208,7 @@ enum outcome locate(struct aircraft *aircraft, const struct match *match,
         return OUTCOME_TOO_FEW;
     struct attempt attempt;
     pose(&attempt, match, registry, atmosphere_metres_per_nano(atmosphere));
+    set_novices_aside(&attempt);
     if (attempt.eligible < LEAST_TO_REFINE)
         return OUTCOME_TOO_FEW;
     if (!set_height(&attempt, aircraft, match->sent, atmosphere))
@@ -167,8 +222,9 @@ enum outcome locate(struct aircraft *aircraft, const struct match *match,
     if (aircraft->support < ENOUGH_SUPPORT)
         aircraft->support += attempt.solution.used - 2;
     aircraft->receivers = attempt.solution.used;
-    for (size_t i = 0; i < attempt.puzzle.count && attempt.solution.used >= LEAST_TO_BLAME; i++)
-        health_note_misfit(&attempt.receivers[i]->health, attempt.puzzle.arrivals[i].deviations);
+    aircraft->time_error = attempt.time_error;
+    aircraft->rehearsal = attempt.rehearsal;
+    note_parts(&attempt, match->sent);
     return outcome;
 }
 
@@ -183,8 +239,9 @@ static bool awaits_support(const struct aircraft *aircraft)
 bool locate_fix(struct aircraft *aircraft, struct fix *fix)
 {
     const struct track *track = &aircraft->track;
-    if (awaits_support(aircraft) || llabs(track->time - aircraft->published) < FIX_INTERVAL ||
-        !(track_variance(track) < squared(WORST_FIX)))
+    double variance = track_variance(track) + squared(track_speed(track) * aircraft->time_error);
+    if (!track->started || aircraft->rehearsal || awaits_support(aircraft) ||
+        llabs(track->time - aircraft->published) < FIX_INTERVAL || !(variance < squared(WORST_FIX)))
         return false;
     aircraft->published = track->time;
     struct geodetic place = geodetic_from_ecef(track->position);
@@ -194,7 +251,7 @@ bool locate_fix(struct aircraft *aircraft, struct fix *fix)
         .lat_e7 = (int32_t)lround(place.lat * 1e7),
         .lon_e7 = (int32_t)lround(place.lon * 1e7),
         .alt_ft = aircraft->altitude.known ? aircraft->altitude.feet : FIX_NO_ALTITUDE,
-        .sigma_m = (uint32_t)ceil(sqrt(track_variance(track))),
+        .sigma_m = (uint32_t)ceil(sqrt(variance)),
         .receivers = (uint16_t)aircraft->receivers,
     };
     return true;

@@ -189,6 +189,8 @@ void registry_review(struct registry *registry, micros now)
         struct receiver *receiver = &registry->items[i];
         if (!receiver->description)
             continue;
+        if (!receiver->clock.disciplined && health_excuse_start(&receiver->health))
+            receiver->clock.base = TIMEBASE_NONE;
         health_judge(&receiver->health, usual);
         report(registry, receiver, now);
         if (now - receiver->description->heard > patience_with(registry, receiver))

@@ -23,6 +23,13 @@ enum standing {
 
 const char *standing_name(enum standing standing);
 
+// What turns shared time into Unix time, and into the time at which the quicker receivers' batches
+// would arrive if sealed at once.
+struct date {
+    nanos to_unix, to_arrival;
+    double error; // of to_unix: a standard deviation, in seconds
+};
+
 // One that has an exact site and a known kind of clock, and has been heard lately.
 struct receiver {
     struct description *description; // NULL in a free place
@@ -31,6 +38,7 @@ struct receiver {
     struct clock clock;
     struct health health;
     enum fault reported;
+    micros last_used; // when the last transmission that it helped to solve was sent
 
     uint64_t boot, sequence;
     uint32_t epoch;
@@ -38,6 +46,11 @@ struct receiver {
         nanos local;
         micros arrival, wall;
     } latest;
+    // The aircraft that it was the first to hear, in one second.
+    struct newcomers {
+        int64_t second;
+        unsigned count;
+    } newcomers;
 
     // For sync.c and timebases.c.
     struct clock_samples gps_samples, free_samples;
@@ -45,9 +58,7 @@ struct receiver {
     unsigned lent, foundings;
     uint16_t island;
     bool dated;
-    // Once dated, these turn shared time into Unix time, and into the time at which the quicker
-    // receivers' batches would arrive if sealed at once.
-    nanos to_unix, to_arrival;
+    struct date date;
 };
 
 // One receiver's hearing of a transmission.

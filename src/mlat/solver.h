@@ -15,7 +15,8 @@ struct arrival {
     double noise, bias; // variances: of what changes with each transmission, and what does not
     bool eligible;      // else it is only measured against the solution
     bool discredited;   // so its disagreement casts no doubt
-                        // Set by a solution:
+
+    // Set by a solution:
     bool used;
     double deviations; // how far off it is, in standard deviations
 };

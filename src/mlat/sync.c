@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "mlat/beacon.h"
 #include "mlat/network.h"
+#include "mlat/plane.h"
 #include "mlat/timebases.h"
 
 enum {
@@ -19,6 +20,7 @@ enum {
 
 struct beacon {
     struct ecef origin;
+    double height_variance;
     size_t first, count; // among the round's copies
     bool chosen;
 };
@@ -58,9 +60,10 @@ void sync_free(struct sync *sync)
     free(sync);
 }
 
-void sync_add_beacon(struct sync *sync, struct ecef origin, const struct copy *copies, size_t count)
+void sync_add_beacon(struct sync *sync, struct ecef origin, double height_variance,
+                     const struct copy *copies, size_t count)
 {
-    struct beacon beacon = {origin, sync->copies.size / sizeof *copies, count};
+    struct beacon beacon = {origin, height_variance, sync->copies.size / sizeof *copies, count};
     if (sync->beacons.size / sizeof beacon == MAX_ROUND_BEACONS ||
         beacon.first + count > MAX_ROUND_COPIES)
         return;
@@ -113,7 +116,8 @@ static void link_clock(struct sync *sync, const struct sighting *sighting, int b
                                              receiver_weight(receiver) / clock->covariance.offset);
     }
     double away = seconds_of_nanos(sighting->local - clock->local);
-    double variance = receiver->health.noise + doubt + clock->covariance.drift * squared(away);
+    double variance = receiver->health.noise + sighting->flight_variance + doubt +
+                      clock->covariance.drift * squared(away);
     network_problem_link(sync->problem, share->unknown, beacon, sighting->error,
                          receiver_weight(receiver) / variance);
     share->information += 1 / (variance + others_variance);
@@ -236,13 +240,19 @@ static void use_beacon(struct sync *sync, const struct beacon *beacon)
     size_t count = 0;
     bool led = false;
     double speed = atmosphere_metres_per_nano(sync->atmosphere);
+    struct ecef up = plane_at(beacon->origin).up;
     const struct copy *copies = copies_of(sync, beacon);
     for (const struct copy *copy = copies; copy < copies + beacon->count; copy++) {
         struct receiver *receiver = receiver_of_copy(sync->registry, copy);
         if (!receiver)
             continue;
-        double distance = ecef_distance(receiver->position, beacon->origin);
-        sightings[count++] = (struct sighting){receiver, copy->local, distance / speed};
+        struct ecef away = ecef_step(beacon->origin, receiver->position, -1);
+        double distance = sqrt(ecef_dot(away, away)) + 1e-6;
+        // An error of height matters to those who see the aircraft from below.
+        double steepness = ecef_dot(away, up) / distance;
+        sightings[count++] =
+            (struct sighting){receiver, copy->local, distance / speed,
+                              beacon->height_variance * squared(steepness / speed)};
         led |= receiver->clock.base && !receiver->clock.disciplined && !receiver->health.fault;
     }
     size_t done = 0;

@@ -12,7 +12,7 @@ struct sync *sync_new(struct registry *registry, struct atmosphere *atmosphere);
 void sync_free(struct sync *sync);
 
 // At most MAX_BEACON_COPIES, from distinct receivers.
-void sync_add_beacon(struct sync *sync, struct ecef origin, const struct copy *copies,
-                     size_t count);
+void sync_add_beacon(struct sync *sync, struct ecef origin, double height_variance,
+                     const struct copy *copies, size_t count);
 // About once a second.
 void sync_round(struct sync *sync, micros now);

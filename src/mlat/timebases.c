@@ -15,6 +15,10 @@ enum { FOUNDER_BEACONS = 24 };
 #define WALL_AGREEMENT 30e6
 #define USUAL_TRANSIT 500e6
 #define LONGEST_TRANSIT (5 * NANOS_PER_SECOND)
+// In seconds, the errors of a date that nothing here can measure: what wall clocks that agree have
+// in common, and the transit of the quickest batches.
+#define WALL_DATE_ERROR 0.005
+#define ARRIVAL_DATE_ERROR 0.06
 
 struct group {
     struct receiver **members;
@@ -126,31 +130,36 @@ static bool measure_offsets(struct group group, nanos known, micros now, struct 
 }
 
 // Delays only ever add, so from arrivals an earlier date is believed sooner than a later one.
-static double date_step(struct offsets offsets)
+static double belief_in(struct offsets offsets)
 {
     if (fabs(offsets.date) > LONGEST_TRANSIT)
-        return offsets.date;
-    return offsets.date * (offsets.date < 0 || offsets.by_wall ? 0.5 : 0.05);
+        return 1;
+    return offsets.date < 0 || offsets.by_wall ? 0.5 : 0.05;
 }
 
-static void date(struct group group, micros now)
+static void correct_date(struct date *date, struct offsets offsets, double belief, timebase base)
+{
+    double error = offsets.by_wall ? WALL_DATE_ERROR : ARRIVAL_DATE_ERROR;
+    date->to_arrival = date->to_unix + (nanos)offsets.arrival;
+    date->to_unix += (nanos)(belief * offsets.date);
+    date->error += belief * (error - date->error);
+    if (base == TIMEBASE_GPS && llabs(date->to_arrival) < LONGEST_TRANSIT)
+        *date = (struct date){.to_arrival = date->to_arrival};
+}
+
+static void date_group(struct group group, micros now)
 {
     const struct receiver *dated = NULL;
     for (size_t i = 0; i < group.count && !dated; i++)
         dated = group.members[i]->dated ? group.members[i] : NULL;
-    nanos to_unix = dated ? dated->to_unix : 0, to_arrival = dated ? dated->to_arrival : 0;
+    struct date date = dated ? dated->date : (struct date){0};
     struct offsets offsets;
-    if (measure_offsets(group, to_unix, now, &offsets)) {
-        to_arrival = to_unix + (nanos)offsets.arrival;
-        to_unix += (nanos)(dated ? date_step(offsets) : offsets.date);
-        if (group.members[0]->clock.base == TIMEBASE_GPS && llabs(to_arrival) < LONGEST_TRANSIT)
-            to_unix = 0;
-    } else if (!dated) {
+    if (measure_offsets(group, date.to_unix, now, &offsets))
+        correct_date(&date, offsets, dated ? belief_in(offsets) : 1, group.members[0]->clock.base);
+    else if (!dated)
         return;
-    }
     for (size_t i = 0; i < group.count; i++) {
-        group.members[i]->to_unix = to_unix;
-        group.members[i]->to_arrival = to_arrival;
+        group.members[i]->date = date;
         group.members[i]->dated = true;
     }
 }
@@ -170,7 +179,7 @@ static void review_group(struct timebases *timebases, struct group group, bool p
     }
     if (group.members[0]->clock.base != TIMEBASE_GPS && group.count >= 3)
         keep_pace(timebases, group);
-    date(group, now);
+    date_group(group, now);
     if (parting)
         part(timebases, group);
 }

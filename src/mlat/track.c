@@ -127,3 +127,11 @@ double track_variance(const struct track *track)
     return track->covariance[0][0] + track->covariance[1][1] +
            track->averaged * squared(track->lasting);
 }
+
+double track_speed(const struct track *track)
+{
+    double sum = 0;
+    for (int i = AXES; i < 2 * AXES; i++)
+        sum += squared(track->state[i]) + track->covariance[i][i];
+    return sqrt(sum);
+}

@@ -24,3 +24,5 @@ bool track_predict(const struct track *track, nanos time, struct track *predicte
 bool track_correct(struct track *track, const struct solution *solution);
 // The mean square of its level error.
 double track_variance(const struct track *track);
+// The root mean square of what its speed may be.
+double track_speed(const struct track *track);

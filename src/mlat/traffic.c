@@ -8,8 +8,8 @@
 // By how many nanoseconds two copies may lie further apart than their receivers do.
 #define MATCH_SLACK 5000.0
 
-// One batch can fill neither an aircraft's matches nor the table.
-enum { MAX_MATCHES = 256, MAX_OPENED_BY_BATCH = 16, MAX_NEWCOMERS_BY_BATCH = 512 };
+// One receiver can fill neither an aircraft's matches nor the table, however many batches it sends.
+enum { MAX_MATCHES = 256, MAX_LONE_MATCHES = 32, MAX_NEWCOMERS_A_SECOND = 512 };
 // All that is needed of a velocity is that several heard it.
 enum { VELOCITY_COPIES = 3, FIRST_COPIES = 16 };
 
@@ -23,7 +23,7 @@ struct hearing {
     uint32_t address;
     uint64_t counter;
     struct aircraft *aircraft;
-    const struct receiver *receiver;
+    struct receiver *receiver;
     struct copy copy;
     timebase base;
     nanos shared;
@@ -61,7 +61,8 @@ static void forget(struct traffic *traffic, struct aircraft *aircraft)
 void traffic_expire(struct traffic *traffic, micros now)
 {
     list_for_each (aircraft, &traffic->aircraft, struct aircraft, link)
-        if (now - aircraft->heard > (aircraft->confirmed ? CONFIRMED_LIFE : UNCONFIRMED_LIFE))
+        if (aircraft->confirmed ? now - aircraft->heard > CONFIRMED_LIFE
+                                : now - aircraft->first_heard > UNCONFIRMED_LIFE)
             forget(traffic, aircraft);
 }
 
@@ -77,13 +78,17 @@ void traffic_free(struct traffic *traffic)
     table_free(&traffic->table);
 }
 
-static struct aircraft *add_aircraft(struct traffic *traffic, uint32_t address, micros arrival)
+static struct aircraft *add_aircraft(struct traffic *traffic, struct receiver *receiver,
+                                     uint32_t address, micros arrival)
 {
-    if (traffic->table.count == MAX_AIRCRAFT || traffic->newcomers == MAX_NEWCOMERS_BY_BATCH) {
+    if (receiver->newcomers.second != arrival / SECOND)
+        receiver->newcomers = (struct newcomers){arrival / SECOND};
+    if (traffic->table.count == MAX_AIRCRAFT ||
+        receiver->newcomers.count == MAX_NEWCOMERS_A_SECOND) {
         traffic->overflows++;
         return NULL;
     }
-    traffic->newcomers++;
+    receiver->newcomers.count++;
     struct aircraft *aircraft = memory_aligned(sizeof *aircraft);
     *aircraft =
         (struct aircraft){.address = address, .earliest = INT64_MAX, .first_heard = arrival};
@@ -137,7 +142,7 @@ static micros time_sent(struct traffic *traffic, const struct hearing *hearing, 
     const struct receiver *receiver = hearing->receiver;
     if (!hearing->base)
         return arrival;
-    nanos to_arrival = receiver->dated ? receiver->to_arrival : FIRST_GPS_TRANSIT;
+    nanos to_arrival = receiver->dated ? receiver->date.to_arrival : FIRST_GPS_TRANSIT;
     micros sent = (hearing->shared + to_arrival) / NANOS_PER_MICRO;
     // One that is late waits anew: other slow receivers may be all that hear the aircraft.
     bool late = arrival - sent > MATCH_WAIT;
@@ -145,14 +150,19 @@ static micros time_sent(struct traffic *traffic, const struct hearing *hearing, 
     return sent < arrival && !late ? sent : arrival;
 }
 
+static bool has_room_for(const struct aircraft *aircraft, uint16_t receiver)
+{
+    size_t lone = 0;
+    for (size_t i = 0; i < aircraft->match_count; i++)
+        lone += aircraft->matches[i].count == 1 && aircraft->matches[i].first == receiver;
+    return lone < MAX_LONE_MATCHES && aircraft->match_count < MAX_MATCHES;
+}
+
 static void open_match(struct traffic *traffic, struct aircraft *aircraft,
                        const struct hearing *hearing, micros arrival)
 {
-    if (aircraft->opener != traffic->batches)
-        aircraft->opened = 0;
-    aircraft->opener = traffic->batches;
     micros sent = time_sent(traffic, hearing, arrival);
-    if (aircraft->opened++ >= MAX_OPENED_BY_BATCH || aircraft->match_count == MAX_MATCHES)
+    if (!has_room_for(aircraft, hearing->copy.receiver))
         return;
     if (aircraft->match_count == aircraft->match_capacity &&
         !grow(traffic, (void **)&aircraft->matches, &aircraft->match_capacity, sizeof(struct match),
@@ -211,7 +221,7 @@ static struct aircraft *sender_of(struct traffic *traffic, const struct hearing 
         return *shortcut;
     struct aircraft *aircraft = table_find(&traffic->table, &hearing->address);
     if (!aircraft && hearing->kind != FRAME_REPLY)
-        aircraft = add_aircraft(traffic, hearing->address, arrival);
+        aircraft = add_aircraft(traffic, hearing->receiver, hearing->address, arrival);
     return aircraft ? *shortcut = aircraft : NULL;
 }
 
@@ -268,7 +278,7 @@ static bool note_end(struct receiver *receiver, struct batch batch, micros arriv
     return batch.count == 0;
 }
 
-static bool read_hearing(const struct observation *observation, const struct receiver *receiver,
+static bool read_hearing(const struct observation *observation, struct receiver *receiver,
                          struct hearing *hearing)
 {
     if (!is_mode_s(observation) ||
@@ -289,8 +299,6 @@ size_t traffic_hear(struct traffic *traffic, struct receiver *receiver, struct b
     size_t count = batch.count;
     if (!note_end(receiver, batch, arrival))
         return 0;
-    traffic->batches++;
-    traffic->newcomers = 0;
     struct hearing group[GROUP];
     size_t grouped = 0;
     for (struct observation observation; batch_next(&batch, &observation);) {

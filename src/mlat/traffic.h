@@ -18,15 +18,13 @@ struct traffic {
     struct aircraft *shortcuts[1 << SHORTCUT_BITS];
     struct list aircraft;
     size_t match_bytes;
-    uint64_t batches;
-    unsigned newcomers;  // in this batch
     uint64_t overflows;  // receptions dropped at a limit
     uint64_t latecomers; // transmissions that were heard again after their wait
 };
 
 // Of one that is all zeros.
 void traffic_init(struct traffic *traffic, struct registry *registry);
-// Forgets the aircraft that have been silent for long.
+// Forgets the aircraft that have been silent for long, and those that no second receiver confirms.
 void traffic_expire(struct traffic *traffic, micros now);
 void traffic_clear(struct traffic *traffic);
 void traffic_free(struct traffic *traffic);

@@ -72,6 +72,18 @@ Test(mlat_engine, crystals_at_either_extreme)
     end_well(0.75);
 }
 
+Test(mlat_engine, across_the_antimeridian_near_a_pole_and_at_midnight)
+{
+    static const struct geodetic CENTRES[] = {{-17, 180}, {87, -179}};
+    plan.start += 12 * HOUR - 20 * SECOND;
+    for (size_t i = 0; i < COUNT(CENTRES); i++) {
+        plan.centre = CENTRES[i];
+        plan.gps_share = (double)i / 2;
+        play(40);
+        end_well(0.75);
+    }
+}
+
 Test(mlat_engine, the_speed_of_radio_is_learnt)
 {
     play(0);
@@ -87,8 +99,8 @@ Test(mlat_engine, wall_clocks_that_all_say_1970)
     for (size_t i = 0; i < plan.station_count; i++)
         trial.scene->feeders[i].wall_error = -plan.start;
     trial_play(&trial, 40);
-    trial_end(&trial);
-    cr_assert_leq(values_quantile(&score.errors, 0.9), 60);
+    end_well(0.75);
+    cr_assert_geq(values_share_within(&score.sigmas, 2), 0.95);
 }
 
 static void check_defect(enum defect defect, size_t station)
@@ -128,6 +140,43 @@ Test(mlat_engine, noisy_lies)
 Test(mlat_engine, lies_about_replies_alone)
 {
     check_defect(DEFECT_TARGETED_LIES, 3);
+}
+
+// As the benchmark's skies are: these seeds are the hard ones among hundreds.
+static void play_hard_sky(uint64_t seed, enum defect defect, int seconds)
+{
+    plan = sky_default_plan(seed);
+    plan.station_count = 10 + seed % 11;
+    play(0);
+    for (size_t i = 0; i * 10 < plan.station_count; i++)
+        scene_spoil(trial.scene, i, defect);
+    trial_play(&trial, seconds);
+    trial_end(&trial);
+}
+
+Test(mlat_engine, a_liar_spoils_no_fix_before_it_is_found)
+{
+    play_hard_sky(41, DEFECT_TARGETED_LIES, 14);
+    play_hard_sky(78, DEFECT_TARGETED_LIES, 14);
+    cr_assert_eq(score.found, score.faulty);
+    cr_assert_lt(values_quantile(&score.sigmas, 1), 5);
+}
+
+Test(mlat_engine, those_who_first_followed_a_wrong_site_are_not_blamed)
+{
+    play_hard_sky(100, DEFECT_WRONG_SITE, 30);
+    cr_assert_eq(score.found, score.faulty);
+    cr_assert_eq(score.accused, 0);
+}
+
+Test(mlat_engine, beacons_of_unknown_height_get_nobody_blamed)
+{
+    plan = sky_default_plan(38);
+    plan.flight_count = 8;
+    plan.adsb_share = 0.25;
+    play(150);
+    trial_end(&trial);
+    cr_assert_eq(score.accused, 0);
 }
 
 Test(mlat_engine, a_gps_receiver_at_a_wrong_site)
@@ -186,6 +235,7 @@ Test(mlat_engine, a_new_boot_epoch_or_site_and_a_silent_jump)
         ecef_from_geodetic((struct geodetic){site.lat_e7 * 1e-7, site.lon_e7 * 1e-7, site.alt_m});
     feeders[2].described = false;
     stations[3].offset += 20e-6;
+    feeders[3].spoilt = true;
     trial_play(&trial, 2);
     cr_assert_leq(receivers_in(STANDING_USED), plan.station_count - 3);
     trial_play(&trial, 20);
@@ -252,6 +302,7 @@ Test(mlat_engine, gps_biases_are_learnt)
     play(0);
     for (size_t i = 0; i < COUNT(BIASES); i++)
         trial.scene->sky->stations[i].offset += BIASES[i];
+    trial.scene->feeders[2].spoilt = trial.scene->feeders[3].spoilt = true;
     trial_play(&trial, 60);
     cr_assert_eq(receivers_in(STANDING_USED), plan.station_count);
     end_well(0.85);

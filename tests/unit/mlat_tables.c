@@ -16,7 +16,6 @@ static void set_up(void)
 static void tear_down(void)
 {
     traffic_free(&traffic);
-    cr_assert_eq(traffic.match_bytes, 0);
     registry_free(&registry);
 }
 
@@ -67,13 +66,33 @@ Test(mlat_tables, identical_replies_in_a_burst_are_told_apart)
 
 Test(mlat_tables, a_flood_of_addresses_is_capped_and_soon_forgotten)
 {
-    struct receiver *receiver = admit(0, NOW);
-    for (uint32_t batch = 0; batch < 150; batch++)
-        hear(receiver, 1 + batch * 600, 1, 600, 1000, 1000);
+    for (uint32_t i = 0; i < 150; i++)
+        hear(admit(i, NOW), 1 + i * 600, 1, 600, 1000, 1000);
     cr_assert_eq(traffic.table.count, MAX_AIRCRAFT);
     cr_assert_eq(traffic.overflows, 150 * 600 - MAX_AIRCRAFT);
+    list_for_each (aircraft, &traffic.aircraft, struct aircraft, link)
+        aircraft->heard = NOW + 20 * SECOND;
     traffic_expire(&traffic, NOW + 20 * SECOND);
     cr_assert_eq(traffic.table.count, 0);
+    cr_assert_eq(traffic.match_bytes, 0);
+}
+
+Test(mlat_tables, one_receivers_many_batches_crowd_nobody_out)
+{
+    struct receiver *flooder = admit(0, NOW);
+    for (uint32_t batch = 0; batch < 150; batch++) {
+        hear(flooder, 1, 0, 16, batch * 1000000, 50000);
+        hear(flooder, 2 + batch * 600, 1, 600, 1000, 1000);
+    }
+    for (uint32_t i = 1; i <= 2; i++) {
+        hear(admit(i, NOW), 1, 0, 1, NANOS_PER_SECOND / 2, 0);
+        hear(admit(i, NOW), 0xabcdef, 0, 1, NANOS_PER_SECOND / 2, 0);
+    }
+    size_t pairs = 0;
+    list_for_each (aircraft, &traffic.aircraft, struct aircraft, link)
+        for (size_t i = 0; i < aircraft->match_count; i++)
+            pairs += aircraft->matches[i].count == 2;
+    cr_assert_eq(pairs, 2);
 }
 
 Test(mlat_tables, a_receiver_over_the_limit_waits_for_a_silent_ones_place)
