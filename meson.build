@@ -38,6 +38,9 @@ if not h3.found() and with_relay
                                 'BUILD_FUZZERS': false, 'BUILD_FILTERS': false,
                                 'BUILD_GENERATORS': false, 'ENABLE_DOCS': false,
                                 'CMAKE_POSITION_INDEPENDENT_CODE': true})
+  h3_options.set_override_option('werror', 'false')
+  h3_options.set_override_option('warning_level', '0')
+  h3_options.set_install(false)
   h3 = cmake.subproject('h3', options: h3_options).dependency('h3')
 endif
 

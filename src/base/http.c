@@ -1,13 +1,18 @@
 #include "base/http.h"
 
+#include <errno.h>
 #include <microhttpd.h>
+#include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/list.h"
 
 enum { MAX_CLIENTS = 64, MAX_LEAVING = 4, MAX_KEPT_ALIVE = 24, IDLE_SECONDS = 20 };
+enum { STARVED_PAUSE_MS = 50 };
 
 struct client {
     struct link link;
@@ -17,6 +22,8 @@ struct client {
 
 // One listening socket, and its thread.
 struct server {
+    int listener, stop;
+    pthread_t thread;
     struct MHD_Daemon *daemon;
     struct list clients; // oldest first
 };
@@ -24,6 +31,7 @@ struct server {
 struct http {
     http_handler *handle;
     void *context;
+    int stop; // readable once the threads should end
     struct server servers[MAX_LISTENERS];
     size_t count;
 };
@@ -129,34 +137,80 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return send_reply(connection, &reply);
 }
 
+// Out of descriptors, libmicrohttpd's own accepting would spin. Fails in that case.
+static bool accept_client(const struct server *server)
+{
+    struct sockaddr_storage from;
+    socklen_t size = sizeof from;
+    int socket = accept4(server->listener, (struct sockaddr *)&from, &size, SOCK_CLOEXEC);
+    if (socket < 0)
+        return !listen_is_starved(errno);
+    MHD_add_connection(server->daemon, socket, (struct sockaddr *)&from, size);
+    return true;
+}
+
+static void *serve(void *argument)
+{
+    struct server *server = argument;
+    struct pollfd watched[] = {
+        {server->stop, POLLIN},
+        {MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN},
+        {server->listener, POLLIN},
+    };
+    for (bool starved = false; !watched[0].revents;) {
+        MHD_UNSIGNED_LONG_LONG due_ms;
+        int patience = MHD_get_timeout(server->daemon, &due_ms) ? (int)due_ms : -1;
+        poll(watched, COUNT(watched) - starved, starved ? STARVED_PAUSE_MS : patience);
+        starved = watched[2].revents && !accept_client(server);
+        MHD_run(server->daemon);
+    }
+    return NULL;
+}
+
+static bool start_server(struct http *http, int listener)
+{
+    struct server *server = &http->servers[http->count];
+    *server = (struct server){listener, http->stop};
+    server->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET, 0, NULL, NULL, on_request, http,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MAX_CLIENTS + MAX_LEAVING),
+                         MHD_OPTION_NOTIFY_CONNECTION, on_connection, &server->clients,
+                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    if (!server->daemon)
+        return false;
+    memory_require(pthread_create(&server->thread, NULL, serve, server) == 0);
+    http->count++;
+    return true;
+}
+
 struct http *http_start(struct listeners *listeners, http_handler *handle, void *context,
                         struct error *error)
 {
     struct http *http = memory_new(sizeof *http);
-    *http = (struct http){handle, context};
+    *http = (struct http){handle, context, eventfd(0, EFD_CLOEXEC)};
     for (; listeners->count; listeners->count--) {
-        struct server *server = &http->servers[http->count];
-        server->daemon = MHD_start_daemon(
-            MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, http,
-            MHD_OPTION_LISTEN_SOCKET, listeners->sockets[listeners->count - 1],
-            MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MAX_CLIENTS + MAX_LEAVING),
-            MHD_OPTION_NOTIFY_CONNECTION, on_connection, &server->clients,
-            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
-        if (!server->daemon) {
+        if (http->stop < 0 || !start_server(http, listeners->sockets[listeners->count - 1])) {
             error_format(error, "cannot start the HTTP server: %m");
             listeners_close(listeners);
             http_stop(http);
             return NULL;
         }
-        http->count++;
     }
     return http;
 }
 
 void http_stop(struct http *http)
 {
-    while (http && http->count)
-        MHD_stop_daemon(http->servers[--http->count].daemon);
+    if (!http)
+        return;
+    eventfd_write(http->stop, 1);
+    for (struct server *server = http->servers; server < http->servers + http->count; server++) {
+        pthread_join(server->thread, NULL);
+        MHD_stop_daemon(server->daemon);
+        close(server->listener);
+    }
+    if (http->stop >= 0)
+        close(http->stop);
     free(http);
 }
 

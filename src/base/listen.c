@@ -92,6 +92,11 @@ bool listeners_open(struct listeners *listeners, const struct endpoint *endpoint
     return true;
 }
 
+bool listen_is_starved(int cause)
+{
+    return cause == EMFILE || cause == ENFILE || cause == ENOBUFS || cause == ENOMEM;
+}
+
 bool listeners_are_loopback(const struct listeners *listeners)
 {
     for (size_t i = 0; i < listeners->count; i++) {

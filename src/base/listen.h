@@ -17,5 +17,7 @@ struct listeners {
 // address, IPv4 and IPv6. `flag` names the setting in errors. After one, close them all.
 bool listeners_open(struct listeners *listeners, const struct endpoint *endpoint, const char *flag,
                     struct error *error);
+// Whether accept failed for want of descriptors or memory, and so would fail again at once.
+bool listen_is_starved(int cause);
 bool listeners_are_loopback(const struct listeners *listeners);
 void listeners_close(struct listeners *listeners);

@@ -55,25 +55,12 @@ struct recording {
     size_t size;
 };
 
-static void exit_at_once(int number)
-{
-    (void)number;
-    _exit(EXIT_SUCCESS);
-}
-
 static int open_recording(const char *path)
 {
-    struct stat status;
-    bool is_stdout = strcmp(path, "-") == 0;
-    bool special = (is_stdout ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) == 0 &&
-                   !S_ISREG(status.st_mode);
-    // A pipe can block for ever, and the loop would never see the signal.
-    if (special) {
-        signal(SIGINT, exit_at_once);
-        signal(SIGTERM, exit_at_once);
-    }
-    if (is_stdout)
+    if (strcmp(path, "-") == 0)
         return dup(STDOUT_FILENO);
+    struct stat status;
+    bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
     return open(path, O_WRONLY | O_CLOEXEC | (special ? 0 : O_CREAT | O_EXCL), 0600);
 }
 

@@ -52,6 +52,12 @@ static int run(int argc, char **argv)
         if (strcmp(name, COMMANDS[i].name) == 0)
             return crypto_init(&error) ? COMMANDS[i].run(argc, argv) : cli_fail(&error);
     }
+#ifndef TALLYHO_WITH_RELAY
+    if (strcmp(name, "relay") == 0 || strcmp(name, "mlat") == 0 || strcmp(name, "demo") == 0) {
+        log_error("this program has only the client commands; '%s' needs the full tallyho", name);
+        return EXIT_USAGE;
+    }
+#endif
     log_error("unknown command '%s' (see `tallyho --help`)", name);
     return EXIT_USAGE;
 }

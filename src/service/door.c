@@ -55,7 +55,7 @@ static bool accept_one(struct door *door, int listener)
                                                    ntohs(from.sin6_port)});
         return true;
     }
-    if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
+    if (listen_is_starved(errno))
         pause_for_room(door, strerror(errno));
     return false;
 }

@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     ledger_put_json(&ledger, 0, &summary);
     require_json(buffer_span(&summary));
-    ledger_put_table(&ledger, &summary);
+    ledger_put_table(&ledger, true, &summary);
     ledger_free(&ledger);
     buffer_free(&summary);
     return 0;

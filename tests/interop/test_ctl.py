@@ -174,10 +174,11 @@ class Capturing(Case):
 
     def test_sigterm_ends_a_capture_whose_reader_has_stalled(self):
         relay = OperatedRelay(self)
-        ctl = self.start(*relay.ctl_flags, "capture", "-", stdout=subprocess.PIPE)
+        stalling = dict(stdout=subprocess.PIPE, pipesize=4096, bufsize=0)
+        ctl = self.start(*relay.ctl_flags, "capture", "-", **stalling, status=1)
         self.assertEqual(ctl.stdout.read(8), b"TALYCAP\1")
         feeder, chain = relay.feeder()
         for _ in range(4):
             publish(feeder, chain, 2000)
-        self.assertEqual(len(ctl.stdout.read(100)), 100)
-        self.stop(ctl)
+        self.assertGreater(len(ctl.stdout.read(1000) + ctl.stdout.read(1000)), 1000)
+        self.stop(ctl, status=1)
