@@ -23,7 +23,8 @@ struct clock clock_of_gps(void)
 
 struct clock clock_of_founder(timebase base, nanos local, nanos shared)
 {
-    return (struct clock){base, false, local, shared, .covariance = {1, 0, 1}, LEAST_WANDER};
+    return (struct clock){base,         false,           local, shared, .covariance = {1, 0, 1},
+                          LEAST_WANDER, .defining = true};
 }
 
 static struct clock_covariance covariance_at(const struct clock *clock, nanos local)
@@ -74,6 +75,13 @@ void clock_correct(struct clock *clock, double step, double variance)
         was.both * (1 - gain),
         was.drift - gain * squared(was.both) / was.offset,
     };
+    // Followers share its errors of that moment. Held stiff, it would be blamed as they drift off.
+    if (clock->defining) {
+        clock->covariance =
+            (struct clock_covariance){squared(FIT_LEAST_NOISE), 0, squared(FIT_LEAST_NOISE)};
+        clock->wander = FIRST_WANDER;
+        clock->defining = false;
+    }
 }
 
 static struct clock_sample newest(const struct clock_samples *samples)
@@ -179,6 +187,7 @@ bool clock_fit(struct clock *clock, const struct clock_samples *samples, double 
         sum += squared(off_line(line, kept[i]));
     *variance = greater(sum / (double)(near - 2), squared(FIT_LEAST_NOISE));
     clock->base = samples->base;
+    clock->defining = false;
     clock->local = origin.local + llround(line.through.time * 1e9);
     clock->shared = origin.shared + (clock->local - origin.local) + llround(line.through.gain);
     clock->drift = line.slope;

@@ -24,6 +24,7 @@ struct clock {
     double drift;        // the nanoseconds that shared time gains in a second
     struct clock_covariance covariance;
     double wander; // the variance that the drift gains in a second
+    bool defining; // a founder, until others have followed it
 };
 
 struct clock clock_of_gps(void);

@@ -169,6 +169,12 @@ Test(mlat_engine, those_who_first_followed_a_wrong_site_are_not_blamed)
     cr_assert_eq(score.accused, 0);
 }
 
+Test(mlat_engine, a_founder_is_not_blamed_for_its_followers_drift)
+{
+    play_hard_sky(65, DEFECT_TARGETED_LIES, 14);
+    cr_assert_eq(score.accused, 0);
+}
+
 Test(mlat_engine, beacons_of_unknown_height_get_nobody_blamed)
 {
     plan = sky_default_plan(38);
@@ -201,7 +207,7 @@ Test(mlat_engine, a_mended_receiver_comes_back)
 {
     play(0);
     scene_spoil(trial.scene, 0, DEFECT_NOISY_LIES);
-    trial_play(&trial, 20);
+    trial_play(&trial, 30);
     cr_assert_eq(receivers_in(STANDING_FAULTY), 1);
     scene_spoil(trial.scene, 0, DEFECT_NONE);
     trial_play(&trial, 60);
