@@ -52,6 +52,11 @@ void *memory_map(size_t size)
     return pages;
 }
 
+void memory_release(void *pages, size_t size)
+{
+    madvise(pages, size, MADV_DONTNEED);
+}
+
 void memory_unmap(void *pages, size_t size)
 {
     munmap(pages, size);

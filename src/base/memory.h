@@ -36,4 +36,6 @@ static inline void memory_prefetch(const void *start, size_t size)
 
 // Zeroed pages for a large table, resident only once touched, and huge where the kernel agrees.
 MEMORY_RESULT void *memory_map(size_t size);
+// Gives whole pages of a mapping back. They read as zeros again.
+void memory_release(void *pages, size_t size);
 void memory_unmap(void *pages, size_t size);

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-enum { ENTRIES_PER_BUCKET = 2 };
+enum { ENTRIES_PER_BUCKET = 2, ENTRIES_PER_HUGE_PAGE = 1 << 17 };
 
 // Chains run from new to old, so overwriting the oldest entry needs no unlinking: a walk stops at
 // the first serial number that is out of the log, or no older than the one before.
@@ -86,4 +86,19 @@ void identities_add(struct identities *identities, struct fingerprint fingerprin
         (struct identity_entry){fingerprint.mark, *bucket, (uint32_t)(now / SECOND)};
     *bucket = identities->next_serial++;
     identities->count += identities->count < identities->capacity;
+}
+
+void identities_expire(struct identities *identities, micros now)
+{
+    while (identities->count) {
+        uint32_t oldest = identities->next_serial - identities->count;
+        if (now / SECOND - entry_at(identities, oldest)->added_s <= 2 * IDENTITY_LIFETIME / SECOND)
+            return;
+        identities->count--;
+        // The page that it ends is empty, unless the newest have come round into it.
+        if (++oldest % ENTRIES_PER_HUGE_PAGE == 0 &&
+            identities->count + ENTRIES_PER_HUGE_PAGE <= identities->capacity)
+            memory_release(entry_at(identities, oldest - ENTRIES_PER_HUGE_PAGE),
+                           ENTRIES_PER_HUGE_PAGE * sizeof *identities->log);
+    }
 }

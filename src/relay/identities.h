@@ -1,6 +1,7 @@
 // One shard's slice of the identity table: the BLAKE2s identities of the records that it accepted.
 // Only the owner touches it, so it needs no lock. It is a circular log with a hash index: the
-// newest entry replaces the oldest, but never one that is under a minute old.
+// newest entry replaces the oldest, but never one that is under a minute old. After two they
+// expire.
 #pragma once
 
 #include "base/clock.h"
@@ -32,3 +33,4 @@ bool identities_has(const struct identities *identities, struct fingerprint fing
 // Whether `count` more can be added now.
 bool identities_have_room(const struct identities *identities, size_t count, micros now);
 void identities_add(struct identities *identities, struct fingerprint fingerprint, micros now);
+void identities_expire(struct identities *identities, micros now);

@@ -215,7 +215,12 @@ bool ingest_judge_group(struct shard *shard)
 
 void ingest_tick(struct shard *shard)
 {
-    const struct identities *identities = &shard->ingest.identities;
+    struct identities *identities = &shard->ingest.identities;
+    identities_expire(identities, shard->now);
+    if (shard->now - shard->ingest.keys_swept_at >= MINUTE) {
+        shard->ingest.keys_swept_at = shard->now;
+        verifier_forget_idle(shard->ingest.verifier);
+    }
     counter_set(shard->counters.crowded_shards,
                 !identities_have_room(identities, identities->capacity / 4, shard->now));
     trim_receivers(shard);

@@ -18,6 +18,7 @@ struct ingest {
     struct identities identities;
     struct receivers receivers;
     struct verifier *verifier;
+    micros keys_swept_at;
 };
 
 void ingest_init(struct ingest *ingest, struct capacities capacities);

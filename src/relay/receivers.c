@@ -3,7 +3,9 @@
 enum { SLOTS_PER_STEP = 4096, BYTES_PER_STEP = 512 << 10, EXPIRIES_PER_TRIM = 64 };
 #define PROVING_TIME MINUTE
 #define DESCRIPTION_TRUSTED_FOR (30 * MINUTE)
-#define RECEIVER_LIFETIME DAY
+
+// Unproven and proven. The first outlasts the 10 minutes between a quiet feeder's descriptions.
+static const micros LIFETIMES[2] = {12 * MINUTE, DAY};
 
 struct boot {
     uint64_t id;
@@ -121,7 +123,7 @@ size_t receivers_trim(struct receivers *receivers, micros now)
 {
     for (size_t i = 0; i < EXPIRIES_PER_TRIM; i++) {
         struct receiver *oldest = least_active(receivers, i % 2);
-        if (oldest && now - oldest->tally.last_heard >= RECEIVER_LIFETIME)
+        if (oldest && now - oldest->tally.last_heard >= LIFETIMES[i % 2])
             receivers_forget(receivers, oldest);
     }
     size_t evicted = 0;

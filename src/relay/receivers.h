@@ -51,8 +51,8 @@ struct receiver *receivers_get(struct receivers *receivers, const struct key *ke
 // Notes that one of its records was accepted.
 void receivers_touch(struct receivers *receivers, struct receiver *receiver, micros now);
 void receivers_forget(struct receivers *receivers, struct receiver *receiver);
-// Forgets some of those not heard for a day, and whoever is over the cap. Returns the number of
-// the latter.
+// Forgets some of those that have long been silent, and whoever is over the cap. Returns the number
+// of the latter.
 size_t receivers_trim(struct receivers *receivers, micros now);
 
 // The window of the form's boot. Past MAX_BOOTS, it replaces the one that was used longest ago.

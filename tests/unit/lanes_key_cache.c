@@ -113,3 +113,15 @@ Test(lanes_key_cache, a_reused_slot_gets_the_new_table)
     }
     verifier_free(verifier);
 }
+
+Test(lanes_key_cache, a_sweep_gives_the_slots_of_idle_keys_to_newcomers)
+{
+    struct key_cache *cache = key_cache_new(CAPACITY);
+    for (uint64_t round = 1; round <= 20; round++) {
+        cr_assert_eq(sign_in_turn(cache, 0, 100, round == 1 ? 8 : 1), 100);
+        cr_assert_eq(sign_in_turn(cache, 1000 * round, 300, 8), 300);
+        key_cache_sweep(cache);
+        cr_assert_eq(key_cache_count(cache), 400);
+    }
+    key_cache_free(cache);
+}

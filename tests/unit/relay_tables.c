@@ -36,6 +36,28 @@ Test(identities, none_under_a_minute_old_makes_room)
     identities_free(&identities);
 }
 
+Test(identities, they_expire_after_two_minutes_and_the_rest_stay_whole)
+{
+    // At the higher rate the log is full, and the newest share a page with the oldest.
+    for (uint64_t per_second = 1000; per_second <= 2100; per_second += 1100) {
+        struct identities identities;
+        identities_init(&identities, 1 << 18);
+        for (uint64_t second = 0; second < 400; second++) {
+            for (uint64_t i = second * per_second; i < (second + 1) * per_second; i++)
+                identities_add(&identities, (struct fingerprint){i, i + 1},
+                               (micros)second * SECOND);
+            identities_expire(&identities, (micros)second * SECOND);
+            for (uint64_t age = 0; age <= second && age < 130; age++) {
+                uint64_t i = (second - age) * per_second;
+                if (identities_has(&identities, (struct fingerprint){i, i + 1}) != (age <= 120))
+                    cr_assert_fail("at second %lu, wrong about age %lu", second, age);
+            }
+        }
+        cr_assert_eq(identities.count, 121 * per_second);
+        identities_free(&identities);
+    }
+}
+
 static struct receivers receivers;
 
 static void begin(void)
@@ -82,8 +104,13 @@ Test(receivers, throwaway_keys_push_out_only_each_other)
         cr_assert_leq(receivers.description_count * description.size, receivers.max_bytes);
     }
     cr_assert(knows(0) && knows(999) && !knows(1));
+    receivers_trim(&receivers, 13 * MINUTE);
+    cr_assert(knows(999));
+    for (size_t i = 0; i < 4; i++)
+        receivers_trim(&receivers, DAY);
+    cr_assert(knows(0) && !knows(999));
     receivers_trim(&receivers, DAY + MINUTE);
-    cr_assert(!knows(0) && knows(999));
+    cr_assert_not(knows(0));
 }
 
 Test(receivers, a_new_boot_replaces_the_one_used_longest_ago)

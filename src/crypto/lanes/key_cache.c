@@ -16,7 +16,7 @@ enum {
 
 struct slot {
     uint8_t key[KEY_SIZE];
-    uint64_t hash, used_at;
+    uint64_t hash, used_at; // the latter is 0 in a vacant slot
     struct slot *next;
 };
 
@@ -32,8 +32,10 @@ struct bucket {
 
 struct key_cache {
     uint8_t seed[crypto_shorthash_KEYBYTES];
-    size_t count, capacity, hand;
-    uint64_t now;
+    size_t count, capacity, hand; // `count` includes the vacant
+    size_t vacant_count;
+    struct slot *vacant;
+    uint64_t now, swept_at;
     struct bucket *buckets;
     size_t bucket_mask;
     struct slot *slots;
@@ -48,6 +50,7 @@ static size_t tables_size(const struct key_cache *cache)
 struct key_cache *key_cache_new(size_t max_keys)
 {
     struct key_cache *cache = memory_zeroed(1, sizeof *cache);
+    cache->now = 1;
     randombytes_buf(cache->seed, sizeof cache->seed);
     size_t addressable = SIZE_MAX / 4 / sizeof *cache->tables;
     cache->capacity = max_keys < addressable ? max_keys : addressable;
@@ -69,7 +72,7 @@ void key_cache_free(struct key_cache *cache)
 
 size_t key_cache_count(const struct key_cache *cache)
 {
-    return cache->count;
+    return cache->count - cache->vacant_count;
 }
 
 static struct bucket *bucket_of(const struct key_cache *cache, uint64_t hash)
@@ -133,9 +136,28 @@ static void unlink_slot(struct key_cache *cache, const struct slot *slot)
     *link = slot->next;
 }
 
+void key_cache_sweep(struct key_cache *cache)
+{
+    for (struct slot *slot = cache->slots; slot < cache->slots + cache->count; slot++) {
+        if (slot->used_at == 0 || slot->used_at > cache->swept_at)
+            continue;
+        unlink_slot(cache, slot);
+        *slot = (struct slot){.next = cache->vacant};
+        cache->vacant = slot;
+        cache->vacant_count++;
+    }
+    cache->swept_at = cache->now++;
+}
+
 // An unused slot, or that of a silent key which has also missed two of the newcomer's intervals.
 static struct slot *take_slot(struct key_cache *cache, uint64_t interval)
 {
+    struct slot *vacant = cache->vacant;
+    if (vacant) {
+        cache->vacant = vacant->next;
+        cache->vacant_count--;
+        return vacant;
+    }
     if (cache->count < cache->capacity)
         return &cache->slots[cache->count++];
     for (int i = 0; i < VICTIM_TRIES && cache->count; i++) {

@@ -11,6 +11,8 @@ struct key_cache;
 struct key_cache *key_cache_new(size_t max_keys);
 void key_cache_free(struct key_cache *cache);
 size_t key_cache_count(const struct key_cache *cache);
+// Vacates the slots of keys not used since the sweep before. Newcomers take those first.
+void key_cache_sweep(struct key_cache *cache);
 
 // What the calls below take beside the key. It also starts to fetch the key's bucket.
 uint64_t key_cache_hash(const struct key_cache *cache, const uint8_t *key);

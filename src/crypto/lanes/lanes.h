@@ -33,6 +33,9 @@ void verifier_free(struct verifier *verifier);
 // Gives each job the verdict of libsodium's strict, cofactorless rule, whatever its neighbours are.
 void verifier_check(struct verifier *verifier, struct lanes_signature *jobs, size_t count);
 
+// Forgets the keys not used since the call before, so that memory follows those in use.
+void verifier_forget_idle(struct verifier *verifier);
+
 // How many keys are cached, and whether `key` is one of them.
 size_t verifier_key_count(const struct verifier *verifier);
 bool verifier_has_key(const struct verifier *verifier, const uint8_t *key);

@@ -59,6 +59,11 @@ void verifier_free(struct verifier *verifier)
     free(verifier);
 }
 
+void verifier_forget_idle(struct verifier *verifier)
+{
+    key_cache_sweep(verifier->cache);
+}
+
 size_t verifier_key_count(const struct verifier *verifier)
 {
     return key_cache_count(verifier->cache);
