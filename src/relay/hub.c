@@ -21,7 +21,7 @@ static unsigned bits_within(uint64_t count, unsigned least, unsigned most)
 struct capacities hub_capacities(size_t shard_count, uint64_t memory)
 {
     memory -= MIN(PROGRAM_BYTES + shard_count * SHARD_BYTES, memory / 2);
-    unsigned identity_bits = shard_count == 1 ? 22 : shard_count < 4 ? 21 : 20;
+    unsigned identity_bits = shard_count == 1 ? 22 : 21;
     identity_bits = bits_within(memory / 16 / IDENTITY_BYTES / shard_count, 16, identity_bits);
     return (struct capacities){
         .identities = (size_t)1 << identity_bits,
