@@ -11,6 +11,9 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 lanes_sanitized = sanitized ? ['-DSANITIZED'] : []
+if get_option('b_sanitize') == 'thread' # the kernels write nothing shared, and would take seconds a turn
+  lanes_sanitized = ['-fno-sanitize=thread']
+endif
 if get_option('fuzz') # no branch there depends on the data, so coverage would only slow it down
   lanes_sanitized += '-fno-sanitize=fuzzer-no-link'
 endif
