@@ -74,6 +74,11 @@ struct network network_around(struct address address, unsigned bits)
     return (struct network){address, (uint8_t)bits};
 }
 
+struct network network_of_peer(struct address address)
+{
+    return network_around(address, address_is_ipv4(&address) ? 128 : 64);
+}
+
 bool network_contains(const struct network *network, const struct address *address)
 {
     struct network around = network_around(*address, network->bits);

@@ -39,6 +39,8 @@ struct address_text address_text(const struct address *address);
 struct address_text address_port_text(const struct address *address, uint16_t port);
 
 struct network network_around(struct address address, unsigned bits);
+// What counts as one address against a limit: an IPv4 address, or an IPv6 /64.
+struct network network_of_peer(struct address address);
 bool network_contains(const struct network *network, const struct address *address);
 // ADDRESS or ADDRESS/BITS.
 bool network_parse(const char *text, struct network *network, struct error *error);

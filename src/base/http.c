@@ -65,7 +65,7 @@ static struct client *seat_client(struct list *clients, struct MHD_Connection *c
     struct address peer = address_from_socket(
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
     struct client *client = memory_zeroed(1, sizeof *client);
-    client->source = network_around(peer, address_is_ipv4(&peer) ? 128 : 64).first;
+    client->source = network_of_peer(peer).first;
     client->socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     list_append(clients, &client->link);

@@ -27,7 +27,7 @@ static void require(int status)
     }
 }
 
-static void free_handle(uv_handle_t *handle)
+void loop_free_handle(uv_handle_t *handle)
 {
     free(handle);
 }
@@ -83,7 +83,7 @@ void loop_run_until_signal(uv_loop_t *loop)
     uv_run(loop, UV_RUN_DEFAULT);
     handle(SIGTERM, SIG_IGN);
     handle(SIGINT, SIG_IGN);
-    uv_close((uv_handle_t *)stopper, free_handle);
+    uv_close((uv_handle_t *)stopper, loop_free_handle);
 }
 
 void loop_finish(uv_loop_t *loop)
@@ -130,7 +130,7 @@ void timer_stop(struct timer *timer)
 void timer_free(struct timer *timer)
 {
     if (timer)
-        uv_close((uv_handle_t *)timer, free_handle);
+        uv_close((uv_handle_t *)timer, loop_free_handle);
 }
 
 struct watch *watch_new(uv_loop_t *loop, int descriptor, loop_callback *ready, void *context)
@@ -161,5 +161,5 @@ void watch_set(struct watch *watch, int events)
 void watch_free(struct watch *watch)
 {
     if (watch)
-        uv_close((uv_handle_t *)watch, free_handle);
+        uv_close((uv_handle_t *)watch, loop_free_handle);
 }

@@ -15,6 +15,8 @@ void loop_init(uv_loop_t *loop);
 void loop_run_until_signal(uv_loop_t *loop);
 // Call once every timer, watch, dial and connection is freed.
 void loop_finish(uv_loop_t *loop);
+// For uv_close, of a handle that begins its own allocation.
+void loop_free_handle(uv_handle_t *handle);
 
 struct timer;
 struct timer *timer_new(uv_loop_t *loop, loop_callback *expired, void *context);

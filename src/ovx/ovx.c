@@ -90,7 +90,7 @@ void ovx_stretch_for(struct ovx_link *link)
 
 static bool has_room_for(struct ovx *ovx, const struct address *peer)
 {
-    struct network neighbours = network_around(*peer, address_is_ipv4(peer) ? 128 : 64);
+    struct network neighbours = network_of_peer(*peer);
     size_t unproven = 0, from_there = 0;
     list_for_each (link, &ovx->links, struct ovx_link, in_links) {
         unproven += !link->opened;

@@ -34,7 +34,7 @@ bool admission_enter(struct admission *admission, const struct policy *policy,
 {
     if (address_is_loopback(address))
         return true;
-    struct address prefix = network_around(*address, address_is_ipv4(address) ? 128 : 64).first;
+    struct address prefix = network_of_peer(*address).first;
     pthread_mutex_lock(&admission->lock);
     forget_idle_sources(admission, now);
     struct source *source = table_find(&admission->sources, &prefix);

@@ -137,14 +137,9 @@ size_t upstreams_count(const struct upstreams *upstreams)
     return upstreams->wanted;
 }
 
-static void free_handle(uv_handle_t *handle)
-{
-    free(handle);
-}
-
 void upstreams_free(struct upstreams *upstreams)
 {
     list_for_each (upstream, &upstreams->all, struct upstream, in_all)
         free_upstream(upstream);
-    uv_close((uv_handle_t *)&upstreams->departed, free_handle);
+    uv_close((uv_handle_t *)&upstreams->departed, loop_free_handle);
 }
